@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The text form of a profile. The cbmm command compiles the parser too, so
+ * nothing here allocates, sleeps or looks at the running machine.
+ */
+#ifndef _MM_ESTIMATOR_PROFILE_PARSER_H
+#define _MM_ESTIMATOR_PROFILE_PARSER_H
+
+#include <linux/limits.h>
+#include <linux/sizes.h>
+#include <linux/types.h>
+
+#define PROFILE_MAX_ROWS	65536
+#define PROFILE_MAX_BYTES	SZ_8M
+#define PROFILE_MAX_LINE	4096
+/* Every lookup tries each distinct mmap:LOW-HIGH, so there may be only a few. */
+#define PROFILE_MAX_LENGTH_RANGES 256
+#define PROFILE_ERROR_SIZE	160
+/* Holds any row in canonical form, with its newline and NUL. */
+#define PROFILE_ROW_SIZE	(PROFILE_MAX_LINE + 2)
+
+#define PROFILE_HEADER		"action,region,start,end,value\n"
+#define PROFILE_OPEN		U64_MAX		/* no upper bound; any ordinal */
+#define PROFILE_WHOLE		1000000		/* a share of 100% */
+
+enum profile_action {
+	PROFILE_HUGE,
+	PROFILE_STALL,
+	PROFILE_BLOAT,
+	PROFILE_EAGER,
+	PROFILE_NODE,
+	PROFILE_EXE,
+};
+
+enum profile_region {
+	PROFILE_ANY,
+	PROFILE_ADDR,
+	PROFILE_HEAP,
+	PROFILE_DATA,
+	PROFILE_MMAP,
+};
+
+/**
+ * struct profile_row - one row, as written: nothing is rounded to pages yet
+ * @action: what the row is about
+ * @region: what @start and @end are offsets from
+ * @order: for PROFILE_HUGE, the order of the page; otherwise 0
+ * @min_length: for PROFILE_MMAP, the shortest mapping that matches, or 0
+ * @max_length: the longest, or PROFILE_OPEN; equals @min_length in mmap:SIZE
+ * @ordinal: the N of mmap:SIZE:N, or PROFILE_OPEN
+ * @start: first offset covered
+ * @end: first offset not covered, or PROFILE_OPEN
+ * @ns: value of huge and stall rows
+ * @share: value of bloat and eager rows, out of PROFILE_WHOLE
+ * @first_node: lowest node of a node row
+ * @last_node: highest node of a node row
+ * @path: value of an exe row
+ */
+struct profile_row {
+	enum profile_action action;
+	enum profile_region region;
+	unsigned int order;
+	u64 min_length;
+	u64 max_length;
+	u64 ordinal;
+	u64 start;
+	u64 end;
+	union {
+		u64 ns;
+		u32 share;
+		struct {
+			u32 first_node;
+			u32 last_node;
+		};
+		const char *path;
+	};
+};
+
+/* What a profile may ask of the machine that it is loaded on. */
+struct profile_machine {
+	unsigned int page_shift;
+	unsigned int pmd_order;
+	bool (*node_has_memory)(unsigned int node);
+};
+
+/**
+ * struct profile_parser - a file being parsed; zero it, then set the first two
+ * @machine: sizes and nodes that exist
+ * @add_row: takes each good row, and returns 0 or -errno. The row and its path
+ *	last only for the call.
+ * @nr_rows: rows handed to @add_row
+ * @clear: the file is a clear row
+ * @committed: a commit row was seen
+ * @err: the first error, which every later call returns again
+ * @line: the line being read, from 1; after an error, the line at fault
+ * @cause: after an error, what was wrong: printable ASCII on one line
+ */
+struct profile_parser {
+	const struct profile_machine *machine;
+	int (*add_row)(struct profile_parser *parser, const struct profile_row *row);
+
+	unsigned int nr_rows;
+	bool clear;
+	bool committed;
+
+	int err;
+	unsigned int line;
+	char cause[PROFILE_ERROR_SIZE];
+};
+
+/* Parse the next @len bytes, split anywhere. Returns 0 or -errno. */
+int profile_parse(struct profile_parser *parser, const char *text, size_t len);
+/* The file has ended: parse a last line that lacks its newline. */
+int profile_parse_end(struct profile_parser *parser);
+/* Write @row in canonical form, newline included, and return its length. */
+size_t profile_format_row(char buf[PROFILE_ROW_SIZE], const struct profile_row *row,
+			  const struct profile_machine *machine);
+
+#endif /* _MM_ESTIMATOR_PROFILE_PARSER_H */
