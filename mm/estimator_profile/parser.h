@@ -6,6 +6,7 @@
 #ifndef _MM_ESTIMATOR_PROFILE_PARSER_H
 #define _MM_ESTIMATOR_PROFILE_PARSER_H
 
+#include <linux/compiler.h>
 #include <linux/limits.h>
 #include <linux/sizes.h>
 #include <linux/types.h>
@@ -15,6 +16,7 @@
 #define PROFILE_MAX_LINE	4096
 /* Every lookup tries each distinct mmap:LOW-HIGH, so there may be only a few. */
 #define PROFILE_MAX_LENGTH_RANGES 256
+#define PROFILE_MAX_NODES	1024
 #define PROFILE_ERROR_SIZE	160
 /* Holds any row in canonical form, with its newline and NUL. */
 #define PROFILE_ROW_SIZE	(PROFILE_MAX_LINE + 2)
@@ -83,11 +85,15 @@ struct profile_machine {
 	bool (*node_has_memory)(unsigned int node);
 };
 
+struct profile_cells;
+
 /**
  * struct profile_parser - a file being parsed; zero it, then set the first two
  * @machine: sizes and nodes that exist
  * @add_row: takes each good row, and returns 0 or -errno. The row and its path
  *	last only for the call.
+ * @arrange: optional; puts a line's cells in the standard order, and returns 0
+ *	or the result of profile_refuse()
  * @nr_rows: rows handed to @add_row
  * @clear: the file is a clear row
  * @committed: a commit row was seen
@@ -98,6 +104,7 @@ struct profile_machine {
 struct profile_parser {
 	const struct profile_machine *machine;
 	int (*add_row)(struct profile_parser *parser, const struct profile_row *row);
+	int (*arrange)(struct profile_parser *parser, struct profile_cells *cells);
 
 	unsigned int nr_rows;
 	bool clear;
@@ -106,12 +113,29 @@ struct profile_parser {
 	int err;
 	unsigned int line;
 	char cause[PROFILE_ERROR_SIZE];
+
+	/* private: */
+	char separator;			/* 0 until a row has shown it */
+	bool after_cr;
+	size_t bytes;
+	size_t canonical_bytes;
+	unsigned int nr_ranges;
+	struct {
+		u64 min_length;
+		u64 max_length;
+	} ranges[PROFILE_MAX_LENGTH_RANGES];
+	size_t len;
+	char text[PROFILE_MAX_LINE + 1];
+	char canonical[PROFILE_ROW_SIZE];
 };
 
 /* Parse the next @len bytes, split anywhere. Returns 0 or -errno. */
 int profile_parse(struct profile_parser *parser, const char *text, size_t len);
 /* The file has ended: parse a last line that lacks its newline. */
 int profile_parse_end(struct profile_parser *parser);
+/* Refuse the file at the present line, unless it already is. Returns the error. */
+__printf(3, 4)
+int profile_refuse(struct profile_parser *parser, int err, const char *fmt, ...);
 /* Write @row in canonical form, newline included, and return its length. */
 size_t profile_format_row(char buf[PROFILE_ROW_SIZE], const struct profile_row *row,
 			  const struct profile_machine *machine);
