@@ -45,3 +45,10 @@ make_scratch() {
 	SCRATCH=$(mktemp -d)
 	trap 'rm -rf "$SCRATCH"' EXIT
 }
+
+# The Debian packages that compile C for the architecture $1.
+compiler_packages() {
+	echo make gcc libc6-dev
+	[[ $1 == "$HOST_ARCH" ]] ||
+		echo "gcc-$(cross_prefix "$1" | tr _ - | sed 's/-$//') libc6-dev-$(debian_arch "$1")-cross"
+}

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+# The entry points. The work is done in scripts/; see docs/development.md.
+
+define HELP
+make demo        boot the kernel and show profiles at work on Redis
+make test        run the host tests, KUnit and the tests in booted kernels
+make vm          run CMD='...' in the booted kernel, or without CMD a shell
+make bench       run the benchmarks, with ARGS='...'
+make kernel      build the kernel
+make image_name  print the path of its image
+make tools       build build/ARCH/bin/cbmm
+make install     install the tools and presets under DESTDIR and PREFIX
+make tree        apply patches/ and copy the new files to build/linux
+make refresh     regenerate patches/ from the commits in build/linux
+make series      export the series to build/series, for git am
+make lint        run the static checks, or those named in ONLY='...'
+make variants    compile the series in the configurations that no test boots
+make clean       remove what was built, but keep the kernel trees
+
+ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|stock  LINUX_SRC=tree-or-tarball
+KERNEL=image (boot it and build none)  KVM=1  VM_OPTIONS='...'  BUILD=dir  JOBS=n
+
+Each target installs the Debian packages that it lacks.
+endef
+
+ARCH ?= x86_64
+FLAVOR ?= test
+PREFIX ?= /usr/local
+override BUILD := $(abspath $(or $(BUILD),build))
+override KVM := $(filter-out 0,$(KVM))
+# Take CMD as it was typed, dollars included, and keep it from other makes.
+override CMD := $(value CMD)
+MAKEOVERRIDES :=
+export ARCH BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC
+
+image = $(or $(abspath $(KERNEL)),$(shell \
+	BUILD='$(BUILD)' scripts/build-kernel $(ARCH) $(FLAVOR) --image-name),$(error no such kernel))
+stock_image = $(shell BUILD='$(BUILD)' scripts/build-kernel $(ARCH) stock --image-name)
+host_root = $(if $(filter $(ARCH),$(subst aarch64,arm64,$(shell uname -m))),--host-root)
+bench_env = KERNEL='$(image)' $(if $(STOCK),STOCK_KERNEL='$(stock_image)')
+
+.PHONY: help demo test vm bench kernel stock-kernel image_name tools install \
+	tree refresh series lint variants clean
+# Each step already uses every CPU, and apt runs one at a time.
+.NOTPARALLEL:
+
+help:
+	@echo "$$HELP"
+
+demo: kernel tools $(if $(STOCK),stock-kernel)
+	@$(bench_env) bench/demo $(ARGS)
+
+bench: kernel tools $(if $(STOCK),stock-kernel)
+	@$(bench_env) bench/run $(ARGS)
+
+test: kernel tools
+	@scripts/need-packages python3
+	@scripts/run_tests.py --arch $(ARCH) --flavor $(FLAVOR) --kernel '$(image)' \
+		$(if $(KVM),--kvm) $(ONLY)
+
+vm: kernel tools
+	@scripts/vm --arch $(ARCH) --kernel '$(image)' $(host_root) $(if $(KVM),--kvm) \
+		$(VM_OPTIONS) -- "$$CMD"
+
+kernel:
+ifeq ($(KERNEL),)
+	@scripts/build-kernel $(ARCH) $(FLAVOR)
+else
+	@test -f '$(KERNEL)' || { echo 'KERNEL: no image at $(KERNEL)' >&2; exit 1; }
+endif
+
+stock-kernel:
+	@scripts/build-kernel $(ARCH) stock
+
+image_name:
+	@echo '$(image)'
+
+tools:
+	@scripts/build-tools $(ARCH)
+
+install:
+	@scripts/build-tools $(ARCH) install PREFIX='$(PREFIX)' DESTDIR='$(abspath $(DESTDIR))'
+
+tree:
+	@scripts/prepare-tree
+
+refresh:
+	@scripts/refresh-patches
+
+series:
+	@scripts/export-series
+
+lint:
+	@scripts/lint $(ONLY)
+
+variants:
+	@scripts/check-variants
+
+clean:
+	rm -rf $(foreach directory,x86_64 arm64 series,'$(BUILD)/$(directory)')

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Configuring and running the kernel's own build.
+
+. "$(dirname "${BASH_SOURCE[0]}")/series-lib.sh"
+
+# Paths relative to the checkout and a fixed identity let another clone hit the cache.
+export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_BASEDIR=${BUILD%/*} CCACHE_NOHASHDIR=1
+export KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_USER=cbmm KBUILD_BUILD_HOST=cbmm
+# Our Makefile's options are not meant for the kernel's.
+unset MAKEFLAGS MFLAGS MAKELEVEL
+
+# select_kernel ARCH FLAVOR [VARIANT]: sets the variables that the rest use.
+# A variant is configs/variants/VARIANT.config on top of the flavour.
+select_kernel() {
+	local names=(common "$1")
+
+	check_arch "$1"
+	arch=$1 variant=${3-} source_tree=$TREE
+	case $2 in
+	test) names+=(cbmm) ;;
+	bpf) names+=(cbmm bpf) ;;
+	debug) names+=(cbmm debug bpf) ;;
+	stock) source_tree=$STOCK ;;
+	*) die "unknown flavour '$2': use test, debug, bpf or stock" ;;
+	esac
+	[[ ! $variant ]] || names+=("variants/$variant")
+
+	fragments=("${names[@]/%/.config}")
+	fragments=("${fragments[@]/#/$ROOT/configs/}")
+	output=$BUILD/$arch/kernel-${variant:-$2}
+	image=$output/arch/x86/boot/bzImage
+	[[ $arch == x86_64 ]] || image=$output/arch/arm64/boot/Image
+}
+
+kernel_make() {
+	local cross
+
+	cross=$(cross_prefix "$arch")
+	make -s -C "$source_tree" O="$output" ARCH="$arch" CROSS_COMPILE="$cross" \
+		CC="ccache ${cross}gcc" -j"${JOBS:-$(nproc)}" "$@" </dev/null
+}
+
+# Kconfig silently drops an option that is unknown or whose dependencies are unmet.
+check_config() {
+	local required=("${fragments[@]}") missed
+
+	# A variant takes away what some of the flavour's other options depend on.
+	[[ ! $variant ]] || required=("${fragments[-1]}")
+	missed=$(awk -F= 'FILENAME == ARGV[1] { value[$1] = $0; next }
+		/^CONFIG_/ && value[$1] != $0 { print "\t" $0 }
+		/^# CONFIG_.* is not set$/ { split($0, word, " "); if (value[word[2]]) print "\t" $0 }
+		' "$1" "${required[@]}")
+	[[ ! $missed ]] || die "these lines of configs/ did not reach $1:
+$missed"
+}
+
+config_inputs() {
+	cat "${fragments[@]}"
+	"$(cross_prefix "$arch")gcc" --version
+	[[ $source_tree == "$TREE" ]] || return 0
+	tree_git diff base -- '*Kconfig*'
+	new_files | awk '/Kconfig/' | (cd "$ROOT" && xargs -r cat)
+}
+
+# Works in a directory of its own, since a new date on .config costs a rebuild.
+generate_config() {
+	local output=$output.config
+
+	mkdir -p "$output"
+	kernel_make tinyconfig >/dev/null
+	(cd "$output" && "$source_tree/scripts/kconfig/merge_config.sh" -m .config "${fragments[@]}" >/dev/null)
+	kernel_make olddefconfig
+	check_config "$output/.config"
+}
+
+# Installs the tools, and brings the sources and .config up to date.
+prepare_kernel() {
+	local packages inputs
+
+	packages="$(compiler_packages "$arch") bc bison ccache flex libelf-dev libssl-dev perl"
+	# resolve_btfids builds libbpf, whose headers a Python script generates.
+	[[ ${fragments[*]} != */bpf.config* ]] || packages+=" pahole python3 zlib1g-dev"
+	# shellcheck disable=SC2086
+	"$SCRIPTS/need-packages" $packages
+	if [[ $source_tree == "$TREE" ]]; then
+		"$SCRIPTS/prepare-tree"
+	else
+		"$SCRIPTS/prepare-stock"
+	fi
+
+	mkdir -p "$output"
+	exec 8>"$output.lock"
+	flock 8
+	inputs=$(config_inputs | sha256sum)
+	[[ ! -f $output/.config || $inputs != "$(cat "$output/.config-inputs" 2>/dev/null)" ]] || return 0
+	generate_config
+	cmp -s "$output.config/.config" "$output/.config" || cp "$output.config/.config" "$output/.config"
+	echo "$inputs" >"$output/.config-inputs"
+}
+
+# configured_objects DIRECTORY/ OBJECT...: those of the objects that .config builds.
+# Kbuild compiles any object that is asked for, even where it cannot work.
+configured_objects() {
+	local directory=$1 entry entries
+	shift
+
+	entries=$(make -s -f "$SCRIPTS/list-objects.mk" srctree="$source_tree" objtree="$output" \
+		SRCARCH="${arch/x86_64/x86}" obj="$directory" list-objects)
+	for entry in $entries; do
+		if [[ $entry == */ && " $*" == *" $entry"* ]]; then
+			configured_objects "$entry" "$@"
+		elif [[ " $* " == *" $entry "* ]]; then
+			echo "$entry"
+		fi
+	done | sort -u
+}
+
+new_objects() {
+	new_files | sed -n 's/\.c$/.o/p'
+}
+
+patched_objects() {
+	tree_git diff --name-only base | sed -n 's/\.c$/.o/p'
+}

@@ -1,0 +1,234 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Run the host tests, KUnit and the guests in tests/*/boots: see docs/development.md."""
+
+import argparse
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import tap
+from tap import Outcome, Result
+
+SCRIPTS = Path(__file__).resolve().parent
+ROOT = SCRIPTS.parent
+TESTS = ROOT / "tests"
+BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
+HOST_ARCH = platform.machine().replace("aarch64", "arm64")
+ARCHES = ("x86_64", "arm64")
+FLAVORS = ("test", "debug", "bpf")
+KUNIT_SUITES = ("cbmm_models", "cbmm_parser")
+HOST_TIMEOUT_S = 600
+VM_FAILURES = {124: "timed out", 125: "the guest died or the kernel warned"}
+MARK = "@@"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The kernel under test."""
+
+    arch: str
+    flavor: str
+    kernel: Path
+    kvm: bool
+
+    @property
+    def output(self) -> Path:
+        return BUILD / self.arch
+
+    def matches(self, arches: str, flavors: str) -> bool:
+        # A misspelt name would otherwise drop its tests without a word.
+        if not set(arches.split()) <= set(ARCHES) or not set(flavors.split()) <= set(FLAVORS):
+            sys.exit(f"unknown architecture or flavour in '{arches} | {flavors}'")
+        return self.arch in arches.split() and self.flavor in flavors.split()
+
+
+@dataclass(frozen=True)
+class Guest:
+    directory: Path
+    name: str
+    options: list[str]
+    programs: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.directory.name}/{self.name}"
+
+
+def read_table(path: Path, width: int) -> Iterator[list[str]]:
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            fields = [field.strip() for field in line.split("|")]
+            if len(fields) != width:
+                sys.exit(f"{path}:{number}: expected {width} fields separated by '|'")
+            yield fields
+
+
+def list_guests(target: Target) -> list[Guest]:
+    return [
+        Guest(path.parent, name, shlex.split(options), programs.split())
+        for path in sorted(TESTS.glob("*/boots"))
+        for name, arches, flavors, options, programs in read_table(path, 5)
+        if target.matches(arches, flavors)
+    ]
+
+
+def list_expected_skips(target: Target) -> list[tuple[str, str]]:
+    return [
+        (program, pattern)
+        for path in TESTS.glob("*/expected-skips")
+        for arches, flavors, program, pattern in read_table(path, 4)
+        if target.matches(arches, flavors)
+    ]
+
+
+def run_aloud(command: list[str], env: dict[str, str] | None = None) -> tuple[str, int]:
+    """Show a command's output as it comes, and return it with the status."""
+    lines = []
+    with subprocess.Popen(
+        command,
+        cwd=ROOT,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            lines.append(line)
+            if line.strip() and not line.startswith(MARK):
+                print(line, end="", flush=True)
+    return "".join(lines), process.returncode
+
+
+def run_host_test(target: Target, script: Path) -> list[Result]:
+    program = script.parent.name
+    env = {"BUILD": str(BUILD), "ARCH": target.arch, "CBMM": str(target.output / "bin/cbmm")}
+    output, status = run_aloud(["timeout", str(HOST_TIMEOUT_S), str(script)], os.environ | env)
+    return tap.with_status(program, tap.parse_host_output(program, output), status)
+
+
+def boot(target: Target, title: str, options: list[str], script: str) -> tuple[str, list[Result]]:
+    """Return the script's output, and a failure if the boot itself went wrong."""
+    log = console_log(target, title)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    command = [str(SCRIPTS / "vm"), "--arch", target.arch, "--kernel", str(target.kernel)]
+    if target.kvm and "instruction" not in options:
+        command.append("--kvm")
+    output, status = run_aloud([*command, "--log", str(log), *options, "--", script])
+    if status == 0:
+        return output, []
+    cause = VM_FAILURES.get(status, f"scripts/vm exited with status {status}")
+    return output, [tap.failure(title, f"{cause}; see {log}")]
+
+
+def console_log(target: Target, title: str) -> Path:
+    return target.output / f"logs-{target.flavor}" / f"{title.replace('/', '-')}.log"
+
+
+def run_kunit(target: Target) -> list[Result]:
+    _, results = boot(target, "kunit", [], "true")
+    console = console_log(target, "kunit").read_text(errors="replace")
+    for suite in KUNIT_SUITES:
+        results += tap.parse_kunit(suite, console)
+    return results
+
+
+def run_guest(target: Target, guest: Guest) -> list[Result]:
+    built = target.output / "tests" / guest.directory.name
+    _, status = run_aloud([str(SCRIPTS / "build-tests"), target.arch, str(guest.directory)])
+    if status:
+        return [tap.failure(guest.title, "the test programs did not build")]
+
+    # The suites ran in a boot of their own, and would only slow this one.
+    options = ["--append", "kunit.enable=0", *guest.options]
+    in_host_root = "--host-root" in options
+    steps = [] if in_host_root else ["cd /tests"]
+    for program in guest.programs:
+        path = built / program if (built / program).exists() else guest.directory / program
+        if not in_host_root:
+            options += ["--add", f"{path}:/tests/{program}"]
+            path = Path("/tests", program)
+        steps.append(f"echo {MARK} begin; {shlex.quote(str(path))} 2>&1")
+        steps.append(f"printf '\\n{MARK} end %d\\n' $?")
+
+    output, results = boot(target, guest.title, options, "\n".join(steps))
+    runs = output.split(f"{MARK} begin\n")[1:]
+    for index, program in enumerate(guest.programs):
+        text = runs[index] if index < len(runs) else ""
+        end = re.search(rf"^{MARK} end (\d+)$", text, re.MULTILINE)
+        if end:
+            results += tap.with_status(program, tap.parse_tap(program, text), int(end[1]))
+        else:
+            results.append(tap.failure(program, "did not finish" if text else "did not start"))
+    return results
+
+
+def run_selected(target: Target, only: list[str]) -> list[Result]:
+    def starts(title: str) -> bool:
+        wanted = not only or title in only or title.partition("/")[0] in only
+        if wanted:
+            print(f"== {title} ({target.arch}, {target.flavor})", flush=True)
+        return wanted
+
+    guests = list_guests(target)
+    results = []
+    if (target.arch, target.flavor) == (HOST_ARCH, "test"):
+        for script in sorted(TESTS.glob("*/run")):
+            if starts(f"{script.parent.name}/run"):
+                results += run_host_test(target, script)
+    if starts("kunit"):
+        results += run_kunit(target)
+    for guest in guests:
+        if starts(guest.title):
+            results += run_guest(target, guest)
+
+    if not only and not guests:
+        results.append(tap.failure("tests", "no file tests/*/boots lists a guest for this kernel"))
+    return results or [tap.failure("tests", f"nothing is named {' or '.join(only)}")]
+
+
+def report(results: list[Result], expected_skips: list[tuple[str, str]]) -> int:
+    """Print what did not pass, then the totals. Return the number of failures."""
+    passed = failed = 0
+    for result in results:
+        if result.outcome is Outcome.PASSED:
+            passed += 1
+        elif result.outcome is Outcome.FAILED:
+            failed += 1
+            print(f"FAILED {result.program}: {result.name}")
+        elif any(
+            result.program == program and fnmatchcase(result.name, pattern)
+            for program, pattern in expected_skips
+        ):
+            print(f"skipped as expected {result.program}: {result.name}")
+        else:
+            failed += 1
+            print(f"FAILED {result.program}: unexpected skip: {result.name}")
+    print(f"{passed} passed, {failed} failed")
+    return failed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arch", choices=ARCHES, default="x86_64")
+    parser.add_argument("--flavor", choices=FLAVORS, default="test")
+    parser.add_argument("--kernel", type=Path, required=True)
+    parser.add_argument("--kvm", action="store_true")
+    parser.add_argument("only", nargs="*", help="kunit, DIRECTORY, or DIRECTORY/GUEST")
+    arguments = parser.parse_args()
+
+    target = Target(arguments.arch, arguments.flavor, arguments.kernel.resolve(), arguments.kvm)
+    expected_skips = list_expected_skips(target)
+    return 1 if report(run_selected(target, arguments.only), expected_skips) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# How the repository maps onto the kernel tree: new files, and patches/.
+#
+# In $TREE, the tag `base` is pristine Linux and the branch `cbmm` has a commit
+# for each patch. The tag `applied` marks the commit that matched patches/ when
+# the two last agreed, and $APPLIED_SUM what patches/ then held; so we can tell
+# which side has changed since.
+
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+STOCK=$BUILD/linux-stock
+TREE=$BUILD/linux
+PATCHES=$ROOT/patches
+APPLIED_SUM=$TREE/.git/cbmm-applied-sum
+SELFTESTS=tools/testing/selftests/cbmm
+
+# The user's git settings must not change what we generate.
+tree_git() {
+	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 \
+		GIT_COMMITTER_NAME=CBMM GIT_COMMITTER_EMAIL=cbmm@localhost \
+		git -C "$TREE" -c core.abbrev=12 "$@"
+}
+
+lock_tree() {
+	mkdir -p "$BUILD"
+	exec 9>"$BUILD/tree.lock"
+	flock 9
+}
+
+# The files that the series adds to the kernel, by their paths in the repository.
+new_files() {
+	local directory
+
+	for directory in Documentation arch include mm tests/kselftest; do
+		[[ ! -d $ROOT/$directory ]] || (cd "$ROOT" && find "$directory" -type f \
+			! -name '*~' ! -name '.*.sw?' ! -name '*.orig' ! -name '*.rej' ! -name '*.pyc')
+	done | sort
+}
+
+kernel_path() {
+	echo "${1/#tests\/kselftest/$SELFTESTS}"
+}
+
+series_lines() {
+	[[ ! -f $PATCHES/series ]] ||
+		sed -e 's/#.*//' -e 's/[[:space:]]*$//' -e '/^$/d' "$PATCHES/series"
+}
+
+patch_names() {
+	series_lines | awk '/^[^ \t]/'
+}
+
+# The paths listed under the patch $1.
+owned_paths() {
+	series_lines | awk -v patch="$1" '/^[^ \t]/ { mine = $0 == patch; next } mine { print $1 }'
+}
+
+# Prints "PATCH FILE" for each new file; PATCH is "-" if none owns it. The
+# longest path wins, so a later patch can add a file to an earlier one's directory.
+file_owners() {
+	awk 'FILENAME == ARGV[1] {
+		if (/^[^ \t]/) patch = $0
+		else { sub(/\/$/, "", $1); owner[$1] = patch }
+		next
+	} {
+		path = $0
+		while (!(path in owner) && sub(/\/[^\/]*$/, "", path)) ;
+		print (path in owner ? owner[path] : "-"), $0
+	}' <(series_lines) <(new_files)
+}
+
+check_ownership() {
+	local unowned path
+
+	unowned=$(file_owners | sed -n 's/^- /\t/p')
+	[[ ! $unowned ]] ||
+		die "no patch owns these files; list each, indented, under its patch in patches/series:
+$unowned"
+	for path in $(series_lines | awk '/^[ \t]/'); do
+		[[ -e $ROOT/$path ]] || die "patches/series lists $path, which does not exist"
+	done
+}
+
+patches_sum() {
+	local name
+
+	for name in $(patch_names); do
+		[[ ! -f $PATCHES/$name ]] || cat "$PATCHES/$name"
+	done | sha256sum
+}
+
+patches_changed() {
+	[[ $(patches_sum) != "$(cat "$APPLIED_SUM" 2>/dev/null || sha256sum </dev/null)" ]]
+}
+
+has_unrefreshed_commits() {
+	[[ $(tree_git rev-parse HEAD) != \
+		"$(tree_git rev-parse -q --verify applied || tree_git rev-parse base)" ]]
+}
+
+mark_applied() {
+	tree_git update-ref refs/tags/applied HEAD
+	patches_sum >"$APPLIED_SUM"
+}
+
+check_on_branch() {
+	[[ $(tree_git branch --show-current) == cbmm ]] ||
+		die "$TREE is not on the branch cbmm: finish the rebase there, or switch back"
+}
+
+# Adds to the index the new files that the patch $1 owns.
+stage_new_files() {
+	local owner file mode blob
+
+	file_owners | while read -r owner file; do
+		[[ $owner == "$1" ]] || continue
+		mode=100644
+		[[ ! -x $ROOT/$file ]] || mode=100755
+		blob=$(tree_git hash-object -w --no-filters "$ROOT/$file")
+		printf '%s %s\t%s\n' "$mode" "$blob" "$(kernel_path "$file")"
+	done | tree_git update-index --add --index-info
+}
+
+# commit_patches [--with-new-files]: commits patches/ on top of `base` and prints
+# the last commit. It uses an index in $SCRATCH, so no file in the tree changes.
+commit_patches() (
+	export GIT_INDEX_FILE=$SCRATCH/index
+	commit=$(tree_git rev-parse 'base^{commit}')
+	tree_git read-tree base
+
+	field() {
+		sed -n "s/^$1: //p" "$SCRATCH/header"
+	}
+
+	for name in $(patch_names); do
+		[[ -f $PATCHES/$name ]] || die "patches/series lists $name, which does not exist"
+		tree_git mailinfo "$SCRATCH/body" "$SCRATCH/diff" <"$PATCHES/$name" >"$SCRATCH/header"
+		[[ ! -s $SCRATCH/diff ]] || tree_git apply --cached -C2 "$SCRATCH/diff" ||
+			die "patches/$name does not apply to $(tree_git log -1 --format=%s base);" \
+				"see \"Moving to another kernel\" in docs/development.md"
+		[[ ! ${1-} ]] || stage_new_files "$name"
+		commit=$({ field Subject; echo; cat "$SCRATCH/body"; } | git stripspace |
+			GIT_AUTHOR_NAME=$(field Author) GIT_AUTHOR_EMAIL=$(field Email) \
+			GIT_AUTHOR_DATE=$(field Date) GIT_COMMITTER_DATE=$(field Date) \
+			tree_git commit-tree -p "$commit" "$(tree_git write-tree)")
+	done
+	echo "$commit"
+)
+
+kernel_version() {
+	sed -nE 's/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' "$1/Makefile" | paste -sd.
+}

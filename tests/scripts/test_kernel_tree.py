@@ -1,0 +1,228 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Preparing, configuring, refreshing and exporting, on a toy kernel."""
+
+import os
+import shutil
+
+from checkout import CheckoutTest
+
+# Its Kconfig knows every option but CONFIG_UNKNOWN, and it logs the objects asked for.
+TOY_KERNEL = {
+    "Makefile": """\
+VERSION = 6
+PATCHLEVEL = 12
+SUBLEVEL = 1
+tinyconfig: ; : >$(O)/.config
+olddefconfig: ; sed -i /UNKNOWN/d $(O)/.config
+bzImage: ; mkdir -p $(O)/arch/x86/boot && cat mm/memory.c >$(O)/arch/x86/boot/$@
+%.o: ; echo $@ >>$(O)/objects
+""",
+    "Kbuild": "obj-y += mm/\n",
+    ".gitignore": "/*\n",
+    "README": "Linux\n",
+    "mm/Makefile": "obj-y += memory.o slab.o\nobj-$(CONFIG_CBMM) += estimator.o\n",
+    "mm/memory.c": "memory\n",
+    "mm/slab.c": "slab\n",
+    "scripts/kconfig/merge_config.sh": '#!/bin/sh\nshift 2\ncat "$@" >>.config\n',
+}
+HOOK = "mm-add-a-hook.patch"
+LONG_SUBJECT = "mm: add the estimator, with a subject so long that a mail header must fold it"
+
+
+class ToyKernelTest(CheckoutTest):
+    def setUp(self):
+        super().setUp()
+        for path, text in TOY_KERNEL.items():
+            self.write(f"../linux/{path}", text)
+        self.write("configs/common.config", "CONFIG_SMP=y\n")
+        self.write("configs/x86_64.config", "# CONFIG_VT is not set\n")
+        self.write("configs/cbmm.config", "CONFIG_CBMM=y\n")
+        self.write("README.md", "CBMM\n")
+        self.make("tree", "LINUX_SRC=../linux")
+
+    def git(self, *arguments, cwd="build/linux"):
+        identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.org"]
+        return self.succeed("git", *identity, *arguments, cwd=cwd)
+
+    def commit(self, subject, path=None, text=None):
+        if path:
+            self.write(f"build/linux/{path}", text)
+        self.git("commit", "--allow-empty", "-am", f"{subject}\n\nWhy.")
+
+    def add_hook(self):
+        self.commit("mm: add a hook", "mm/memory.c", "memory\nhook\n")
+        self.make("refresh")
+
+    def own(self, *paths):
+        self.write("patches/series", self.read("patches/series") + "\t" + "\n\t".join(paths))
+
+    def change_patch(self):
+        self.write(f"patches/{HOOK}", self.read(f"patches/{HOOK}").replace("+hook", "+pulled"))
+
+    def mtime(self, path):
+        return (self.root / path).stat().st_mtime_ns
+
+    def age(self, *paths):
+        for path in paths:
+            os.utime(self.root / path, ns=(0, 0))
+
+
+class Sources(ToyKernelTest):
+    def test_tarball(self):
+        self.succeed("tar", "-czf", "linux.tar.gz", "linux", cwd="..")
+        self.make("tree", "BUILD=other", "LINUX_SRC=../linux.tar.gz")
+        self.assertEqual(self.git("log", "--format=%s", cwd="other/linux"), "Linux 6.12.1\n")
+
+    def test_wrong_source_is_refused(self):
+        self.make_fails("another source", "tree", "LINUX_SRC=../elsewhere")
+        self.make_fails("does not exist", "tree", "BUILD=other", "LINUX_SRC=../elsewhere")
+        self.write("../linux/Makefile", "VERSION = 6\nPATCHLEVEL = 1\nSUBLEVEL = 2\n")
+        self.make_fails("not Linux 6.12", "tree", "BUILD=other", "LINUX_SRC=../linux")
+        self.assertFalse((self.root / "other/linux-stock").exists())
+
+
+class NewFiles(ToyKernelTest):
+    def test_copies_follow_the_repository(self):
+        for name in ("same", "changed", "removed"):
+            self.write(f"mm/{name}.c", "old\n")
+        self.make("tree")
+        self.age("build/linux/mm/same.c")
+        self.write("mm/same.c", "old\n")
+        self.write("mm/changed.c", "new\n")
+        (self.root / "mm/removed.c").unlink()
+        self.make("tree")
+        self.assertEqual(self.mtime("build/linux/mm/same.c"), 0)
+        self.assertEqual(self.read("build/linux/mm/changed.c"), "new\n")
+        self.assertFalse((self.root / "build/linux/mm/removed.c").exists())
+        self.assertEqual(self.read("build/linux/Makefile"), TOY_KERNEL["Makefile"])
+
+    def test_edited_copy_is_kept(self):
+        self.write("mm/estimator.c", "old\n")
+        self.make("tree")
+        self.write("build/linux/mm/estimator.c", "edited\n")
+        self.make_fails("is a copy", "tree")
+        self.assertEqual(self.read("build/linux/mm/estimator.c"), "edited\n")
+
+    def test_kernel_file_cannot_be_overlaid(self):
+        self.write("mm/slab.c", "ours\n")
+        self.make_fails("exists in Linux", "tree")
+
+
+class Patches(ToyKernelTest):
+    def test_changed_patch_touches_only_its_files(self):
+        self.commit("mm: edit slab", "mm/slab.c", "edited\n")
+        self.add_hook()
+        self.write("build/linux/README", "uncommitted\n")
+        self.age("build/linux/mm/slab.c")
+        self.change_patch()
+        self.make("tree")
+        self.assertEqual(self.read("build/linux/mm/memory.c"), "memory\npulled\n")
+        self.assertEqual(self.read("build/linux/README"), "uncommitted\n")
+        self.assertEqual(self.mtime("build/linux/mm/slab.c"), 0)
+
+    def test_changed_patch_spares_uncommitted_edits(self):
+        self.add_hook()
+        self.write("build/linux/mm/memory.c", "mine\n")
+        self.change_patch()
+        self.make_fails("git stash", "tree")
+        self.assertEqual(self.read("build/linux/mm/memory.c"), "mine\n")
+
+    def test_changes_on_both_sides_are_kept(self):
+        self.add_hook()
+        self.commit("mm: mine", "mm/slab.c", "mine\n")
+        self.change_patch()
+        self.make_fails("both patches/ and the commits", "tree")
+        self.make_fails("FORCE=1", "refresh")
+        self.assertEqual(self.read("build/linux/mm/slab.c"), "mine\n")
+        self.assertIn("+pulled", self.read(f"patches/{HOOK}"))
+        self.make("refresh", "FORCE=1")
+        self.assertIn("+mine", self.read("patches/mm-mine.patch"))
+
+    def test_patch_that_does_not_apply(self):
+        self.add_hook()
+        self.write("../linux/mm/memory.c", "rewritten\n")
+        self.make_fails(f"{HOOK} does not apply", "tree", "BUILD=other", "LINUX_SRC=../linux")
+
+    def test_reworded_commit_keeps_its_files(self):
+        self.add_hook()
+        self.write("mm/estimator.c", "new\n")
+        self.make_fails("\tmm/estimator.c", "refresh")
+        self.own("mm/estimator.c")
+        self.git("commit", "--amend", "-m", "mm: reworded")
+        self.make("refresh")
+        self.assertIn("mm-reworded.patch\n\tmm/estimator.c\n", self.read("patches/series"))
+        self.assertFalse((self.root / "patches" / HOOK).exists())
+
+    def test_commit_that_adds_a_file_is_refused(self):
+        self.write("build/linux/mm/stray.c", "stray\n")
+        self.git("add", "-f", "mm/stray.c")
+        self.commit("mm: stray")
+        self.make_fails("mm/stray.c", "refresh")
+
+    def test_round_trip(self):
+        self.add_hook()
+        self.commit(LONG_SUBJECT)
+        self.make("refresh")
+        self.write("mm/models/huge.c", "model\n")
+        self.write("tests/kselftest/run.sh", "#!/bin/sh\n")
+        self.own("mm/models/", "tests/kselftest")
+        self.write("patches/cover-letter", "mm: the series\n\nWhat it is for.\n")
+        patches = {path: path.read_text() for path in self.root.glob("patches/*.patch")}
+
+        shutil.rmtree(self.root / "build")
+        self.make("series", "refresh", "LINUX_SRC=../linux")
+        self.assertEqual({path: path.read_text() for path in patches}, patches)
+        letter = self.read("build/series/0000-cover-letter.eml")
+        self.assertIn("Subject: [PATCH 0/2] mm: the series\n", letter)
+        self.assertIn("\nWhat it is for.\n", letter)
+
+        for command in (["init"], ["add", "-f", "."], ["commit", "-m", "Linux"]):
+            self.git(*command, cwd="../linux")
+        self.git("am", *sorted(self.root.glob("build/series/*.patch")), cwd="../linux")
+        self.assertEqual(
+            self.git("show", "--format=%an: %B", "--name-only", cwd="../linux").split("\n"),
+            [f"Dev: {LONG_SUBJECT}", "", "Why.", "", ""]
+            + ["mm/models/huge.c", "tools/testing/selftests/cbmm/run.sh", ""],
+        )
+        self.succeed("diff", "-r", "-x", ".git", "../linux", "build/linux")
+        self.assertTrue(os.access(self.scratch / "linux/tools/testing/selftests/cbmm/run.sh", os.X_OK))
+
+
+class Building(ToyKernelTest):
+    CONFIG = "build/x86_64/kernel-test/.config"
+
+    def test_uncommitted_edit_is_built_but_not_in_stock(self):
+        self.write("build/linux/mm/memory.c", "edited\n")
+        self.assertEqual(self.read(self.make("kernel", "image_name").strip()), "edited\n")
+        stock = self.make("kernel", "image_name", "FLAVOR=stock").strip()
+        self.assertEqual(self.read(stock), "memory\n")
+        self.assertNotIn("CBMM", self.read("build/x86_64/kernel-stock/.config"))
+
+    def test_config_is_written_only_when_it_changes(self):
+        self.make("kernel")
+        self.age(self.CONFIG)
+        self.write("mm/Kconfig.cbmm", "reworded help\n")
+        self.make("kernel")
+        self.assertEqual(self.mtime(self.CONFIG), 0)
+        self.write("configs/cbmm.config", "CONFIG_MORE=y\n")
+        self.make("kernel")
+        self.assertIn("CONFIG_MORE=y", self.read(self.CONFIG))
+
+    def test_line_that_misses_the_config_fails_every_time(self):
+        for line in ("CONFIG_UNKNOWN=y", "# CONFIG_SMP is not set"):
+            self.write("configs/cbmm.config", f"{line}\n")
+            self.make_fails(f"\t{line}", "kernel")
+            self.make_fails(f"\t{line}", "kernel")
+
+    def test_unknown_flavour(self):
+        self.make_fails("unknown flavour", "image_name", "FLAVOR=fast")
+
+    def test_variants_compile_what_is_ours_and_configured(self):
+        self.write("mm/estimator.c", "new\n")
+        self.write("build/linux/mm/memory.c", "edited\n")
+        self.write("configs/variants/x86_64-on.config", "CONFIG_CBMM=y\n")
+        self.write("configs/variants/x86_64-off.config", "CONFIG_CBMM=n\n")
+        self.make("variants")
+        objects = "build/x86_64/kernel-x86_64-{}/objects".format
+        self.assertCountEqual(self.read(objects("on")).split(), ["mm/estimator.o", "mm/memory.o"])
+        self.assertEqual(self.read(objects("off")), "mm/memory.o\n")
