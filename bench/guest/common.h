@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the guest programs share. They print their figures as key=value. */
+#ifndef BENCH_COMMON_H
+#define BENCH_COMMON_H
+
+#include <err.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MIB		(1UL << 20)
+#define BLOCK_SIZE	(2 * MIB)
+#define NSEC_PER_USEC	1000UL
+#define NSEC_PER_MSEC	1000000UL
+#define NSEC_PER_SEC	1000000000UL
+
+static inline uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline void sleep_until(uint64_t ns)
+{
+	struct timespec until = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+/* The kernel aligns the mapping to a block if @size is a multiple of one. */
+static inline char *map_anonymous(size_t size)
+{
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap of %zu bytes", size);
+	return memory;
+}
+
+static inline void advise(char *memory, size_t size, int advice)
+{
+	if (madvise(memory, size, advice))
+		err(1, "madvise %d", advice);
+}
+
+/* A write that the compiler can neither drop nor move. */
+static inline void touch(char *address)
+{
+	asm volatile("" ::: "memory");
+	*address = 1;
+	asm volatile("" ::: "memory");
+}
+
+/* Ends our first line, for which the script's `hold` waits. */
+static inline void announce_ready(void)
+{
+	puts("ready=1");
+	fflush(stdout);
+}
+
+#endif

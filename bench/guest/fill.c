@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The paced fill: write to every page of a mapping in order, timing each write,
+ * and sleep 1 ms after every block. Then watch how much of it is huge.
+ */
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include "common.h"
+
+#define USAGE \
+	"usage: fill [-a] [-k] [-m MIB] [-w SECONDS]\n" \
+	"  -a  ask for huge pages with MADV_HUGEPAGE\n" \
+	"  -k  do not sleep or report, and keep the memory until killed\n" \
+	"  -m  the size of the mapping, default 256\n" \
+	"  -w  how long to watch the coverage afterwards, default 0"
+
+#define PAUSE_NS	NSEC_PER_MSEC
+#define WATCH_STEP_MS	250
+
+struct latencies {
+	uint64_t writes, over_50us, over_1ms, worst_ns, total_ns;
+};
+
+static struct latencies fill(char *memory, size_t size, bool paced)
+{
+	struct latencies seen = {};
+	size_t page_size = getpagesize();
+
+	for (size_t offset = 0; offset < size; offset += page_size) {
+		uint64_t start = now_ns(), took;
+
+		touch(memory + offset);
+		took = now_ns() - start;
+
+		seen.writes++;
+		seen.over_50us += took >= 50 * NSEC_PER_USEC;
+		seen.over_1ms += took >= NSEC_PER_MSEC;
+		seen.total_ns += took;
+		if (took > seen.worst_ns)
+			seen.worst_ns = took;
+		if (paced && (offset + page_size) % BLOCK_SIZE == 0)
+			sleep_until(now_ns() + PAUSE_NS);
+	}
+	return seen;
+}
+
+static double huge_percent(char *memory, size_t size)
+{
+	FILE *smaps = fopen("/proc/self/smaps", "r");
+	unsigned long start, end, huge_kib;
+	bool ours = false;
+	char line[512];
+
+	if (!smaps)
+		err(1, "/proc/self/smaps");
+	while (fgets(line, sizeof(line), smaps)) {
+		if (sscanf(line, "%lx-%lx", &start, &end) == 2) {
+			ours = start == (uintptr_t)memory && end - start == size;
+		} else if (ours && sscanf(line, "AnonHugePages: %lu", &huge_kib) == 1) {
+			fclose(smaps);
+			return 100.0 * huge_kib * 1024 / size;
+		}
+	}
+	errx(1, "the mapping is not in smaps");
+}
+
+static void watch(char *memory, size_t size, unsigned long seconds)
+{
+	uint64_t start = now_ns();
+
+	for (unsigned long ms = 0; ms <= seconds * 1000; ms += WATCH_STEP_MS) {
+		sleep_until(start + ms * NSEC_PER_MSEC);
+		printf("huge_percent_%lums=%.2f\n", ms, huge_percent(memory, size));
+	}
+}
+
+int main(int argc, char **argv)
+{
+	bool advised = false, keep = false;
+	unsigned long watch_seconds = 0;
+	struct latencies seen;
+	size_t size = 256 * MIB;
+	char *memory;
+	int option;
+
+	while ((option = getopt(argc, argv, "akm:w:")) != -1) {
+		switch (option) {
+		case 'a':
+			advised = true;
+			break;
+		case 'k':
+			keep = true;
+			break;
+		case 'm':
+			size = strtoul(optarg, NULL, 10) * MIB;
+			break;
+		case 'w':
+			watch_seconds = strtoul(optarg, NULL, 10);
+			break;
+		default:
+			errx(2, USAGE);
+		}
+	}
+
+	memory = map_anonymous(size);
+	if (advised)
+		advise(memory, size, MADV_HUGEPAGE);
+	seen = fill(memory, size, !keep);
+	if (keep) {
+		announce_ready();
+		return pause();
+	}
+	watch(memory, size, watch_seconds);
+
+	printf("writes=%" PRIu64 " over_50us=%" PRIu64 " over_1ms=%" PRIu64
+	       " worst_ns=%" PRIu64 " total_ns=%" PRIu64 "\n",
+	       seen.writes, seen.over_50us, seen.over_1ms, seen.worst_ns, seen.total_ns);
+	/* A second pass takes no faults, so it shows what the timing costs. */
+	printf("timing_ns=%" PRIu64 "\n", fill(memory, size, false).total_ns);
+	return 0;
+}

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2034
+# The start of every guest's script. Figures go to stdout as key=value.
+
+set -eu
+
+PATH=/tmp/bench:$PATH
+THP=/sys/kernel/mm/transparent_hugepage
+CBMM=/sys/kernel/mm/cbmm
+DEBUG=/sys/kernel/debug/cbmm
+TRACING=/sys/kernel/tracing
+
+# hold COMMAND...: start COMMAND, wait for its first line, and leave it running.
+hold() {
+	mkfifo /tmp/ready
+	"$@" >/tmp/ready &
+	held="$held $!"
+	head -n 1 /tmp/ready | grep ready=1
+	rm /tmp/ready
+}
+
+# A run is void if a process that it relied on has died.
+check_held() {
+	local pid
+
+	for pid in $held; do
+		grep -q '^State:.[RSD]' "/proc/$pid/status"
+	done
+}
+
+# counters SUFFIX: the kernel's counters of huge pages, compaction and CBMM.
+counters() {
+	awk -v suffix="$1" '/^(thp|compact|cbmm)_/ { print $1 "_" suffix "=" $2 }' /proc/vmstat
+	[ -d $CBMM ] || return 0
+	echo "promote_queue_$1=$(cat $CBMM/promote_queue)"
+	echo "pool_pages_$1=$(cat $CBMM/node0/pool_pages)"
+}
+
+# Traces what the fill itself does to get memory, by the kernel's ordinary
+# events, which owe nothing to CBMM's accounting.
+trace_own_work() {
+	local event
+
+	for event in compaction/mm_compaction_begin migrate/mm_migrate_pages_start \
+		vmscan/mm_vmscan_direct_reclaim_begin vmscan/mm_vmscan_memcg_reclaim_begin; do
+		echo 'comm == "fill"' >$TRACING/events/$event/filter
+		echo 1 >$TRACING/events/$event/enable
+	done
+}
+
+count_own_work() {
+	awk '/mm_compaction_begin/ { compactions++ }
+		/mm_migrate_pages_start/ { migrations++ }
+		/reclaim_begin/ { reclaims++ }
+		END {
+			printf "own_compactions=%d own_migrations=%d own_reclaims=%d\n",
+				compactions, migrations, reclaims
+		}' $TRACING/trace
+}
+
+count_estimates() {
+	sed -n "s/^estimate=$1 //p" $DEBUG/stats | grep samples=
+}
+
+held=''
+# The kernel changes its clock source in its first seconds, which stalls everyone.
+sleep 2
