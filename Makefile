@@ -37,7 +37,8 @@ image = $(or $(abspath $(KERNEL)),$(shell \
 	BUILD='$(BUILD)' scripts/build-kernel $(ARCH) $(FLAVOR) --image-name),$(error no such kernel))
 stock_image = $(shell BUILD='$(BUILD)' scripts/build-kernel $(ARCH) stock --image-name)
 host_root = $(if $(filter $(ARCH),$(subst aarch64,arm64,$(shell uname -m))),--host-root)
-bench_env = KERNEL='$(image)' $(if $(STOCK),STOCK_KERNEL='$(stock_image)')
+bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
+	$(if $(STOCK),STOCK_KERNEL='$(stock_image)')
 
 .PHONY: help demo test vm bench kernel stock-kernel image_name tools install \
 	tree refresh series lint variants clean
@@ -48,6 +49,7 @@ help:
 	@echo "$$HELP"
 
 demo: kernel tools $(if $(STOCK),stock-kernel)
+	@scripts/prepare-stock
 	@$(bench_env) bench/demo $(ARGS)
 
 bench: kernel tools $(if $(STOCK),stock-kernel)

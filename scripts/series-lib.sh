@@ -29,13 +29,14 @@ lock_tree() {
 }
 
 # The files that the series adds to the kernel, by their paths in the repository.
+# Our test runner's lists are not among them.
 new_files() {
 	local directory
 
 	for directory in Documentation arch include mm tests/kselftest; do
 		[[ ! -d $ROOT/$directory ]] || (cd "$ROOT" && find "$directory" -type f \
 			! -name '*~' ! -name '.*.sw?' ! -name '*.orig' ! -name '*.rej' ! -name '*.pyc')
-	done | sort
+	done | sed -E '\,^tests/kselftest/(boots|expected-skips|packages)$,d' | sort
 }
 
 kernel_path() {

@@ -185,7 +185,7 @@ class Patches(ToyKernelTest):
             + ["mm/models/huge.c", "tools/testing/selftests/cbmm/run.sh", ""],
         )
         self.succeed("diff", "-r", "-x", ".git", "../linux", "build/linux")
-        self.assertTrue(os.access(self.scratch / "linux/tools/testing/selftests/cbmm/run.sh", os.X_OK))
+        self.succeed("../linux/tools/testing/selftests/cbmm/run.sh")
 
 
 class Building(ToyKernelTest):

@@ -132,7 +132,8 @@ class Vm(FakeGuestTest):
 
     def test_status_and_streams(self):
         process = self.vm("echo out; echo err >&2; exit 3")
-        self.assertEqual((process.returncode, process.stdout, process.stderr), (3, "out\n", "err\n"))
+        self.assertEqual(process.returncode, 3)
+        self.assertEqual((process.stdout, process.stderr), ("out\n", "err\n"))
 
     def test_quoting_survives_make(self):
         command = """x='a  "b'; echo "$x" $(echo c) ${x#a} \\$ '#' `echo d`, $$ | tr -d 0-9"""
