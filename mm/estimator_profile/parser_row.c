@@ -178,7 +178,8 @@ static int check_cell_count(struct profile_parser *parser, const struct profile_
 
 	if (row->action == PROFILE_EXE)
 		advice = "follows the value; quote a path that holds a separator";
-	else if (parser->separator == ',' && isdigit(*cells->cell[PROFILE_NR_COLUMNS]))
+	else if (parser->separator == ',' && isdigit(*cells->cell[PROFILE_COLUMN_VALUE]) &&
+		 isdigit(*cells->cell[PROFILE_NR_COLUMNS]))
 		advice = "follows the value; write numbers with a decimal point and no comma";
 	return profile_refuse_cell(parser, "extra cell", cells->cell[cells->count - 1], advice);
 }

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CBMM_COMPAT_OVERFLOW_H
+#define CBMM_COMPAT_OVERFLOW_H
+
+#define check_add_overflow	__builtin_add_overflow
+#define check_mul_overflow	__builtin_mul_overflow
+
+#endif

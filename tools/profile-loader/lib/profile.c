@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "machine.h"
+#include "profile.h"
+
+/* Only the kernel that loads a profile refuses a node, so that one can be checked anywhere. */
+static bool any_node(unsigned int node)
+{
+	return true;
+}
+
+static int keep_row(struct profile_parser *parser, const struct profile_row *parsed)
+{
+	struct profile *profile = container_of(parser, struct profile_reader, parser)->profile;
+	struct row *row = append(&profile->rows);
+	char text[PROFILE_ROW_SIZE];
+	int len = profile_format_row(text, parsed, parser->machine);
+
+	row->is = *parsed;
+	if (parsed->action == PROFILE_EXE)
+		row->is.path = format("%s", parsed->path);
+	row->number = profile->rows.count;
+	row->line = parser->line;
+	row->text = format("%.*s", len - 1, text);
+	return 0;
+}
+
+bool profile_read(struct profile_reader *reader, const char *text, size_t len)
+{
+	static struct profile_machine machine;
+	struct profile_parser *parser = &reader->parser;
+
+	machine = (struct profile_machine) { page_shift(), pmd_order(), any_node };
+	parser->machine = &machine;
+	parser->add_row = keep_row;
+
+	if (profile_parse(parser, text, len) || profile_parse_end(parser))
+		return false;
+	reader->profile->clear = parser->clear;
+	return true;
+}
+
+void profile_print(const struct profile *profile, FILE *out)
+{
+	fputs(PROFILE_HEADER, out);
+	for_each(row, &profile->rows)
+		fprintf(out, "%s\n", row->text);
+	if (profile->clear)
+		fputs("clear,,,,\n", out);
+}
+
+bool profile_has(const struct profile *profile, enum profile_action action)
+{
+	for_each(row, &profile->rows)
+		if (row->is.action == action)
+			return true;
+	return false;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A profile in memory, as the kernel's own parser reads it. */
+#ifndef CBMM_PROFILE_H
+#define CBMM_PROFILE_H
+
+#include "base.h"
+#include "parser.h"
+
+struct row {
+	struct profile_row is;
+	unsigned int number;	/* as the kernel counts: from 1, in canonical order */
+	unsigned int line;	/* in the file that it came from */
+	char *text;		/* canonical, without the newline */
+};
+
+struct profile {
+	const char *name;
+	ARRAY(struct row) rows;
+	bool clear;
+};
+
+/* Zero it, then set @profile, which receives the rows. */
+struct profile_reader {
+	struct profile_parser parser;
+	struct profile *profile;
+};
+
+/* Parse a whole file. If it is bad, return false; @reader->parser says why. */
+bool profile_read(struct profile_reader *reader, const char *text, size_t len);
+void profile_print(const struct profile *profile, FILE *out);
+bool profile_has(const struct profile *profile, enum profile_action action);
+
+#endif

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "machine.h"
+#include "parser_values.h"
+#include "record.h"
+#include "regions.h"
+
+struct regions read_regions(pid_t pid)
+{
+	struct records lines = parse_records(read_process_file(pid, "mm_regions"));
+	struct regions regions = {};
+
+	for_each(line, &lines) {
+		const char *name = field_text(line, "region");
+		struct profile_row named;
+
+		/* A later kernel may name regions of other kinds. */
+		if (profile_read_region(name, page_shift(), &named))
+			continue;
+		*append(&regions) = (struct region) {
+			.name = name,
+			.kind = named.region,
+			.span = { field_number(line, "start"), field_number(line, "end") },
+			.origin = field_number(line, "origin"),
+			.first_length = named.min_length,
+			.length = field_number(line, "length"),
+			.ordinal = named.ordinal,
+		};
+	}
+	return regions;
+}
+
+static u64 page_down(u64 bytes)
+{
+	return bytes & -order_size(0);
+}
+
+static u64 saturating_add(u64 a, u64 b)
+{
+	return a + MIN(b, U64_MAX - a);
+}
+
+static u64 page_up(u64 bytes)
+{
+	return page_down(saturating_add(bytes, order_size(0) - 1));
+}
+
+static bool length_matches(const struct profile_row *row, u64 length)
+{
+	return page_up(row->min_length) <= length && length <= page_up(row->max_length);
+}
+
+bool row_names_region(const struct profile_row *row, const struct region *region)
+{
+	if (row->region != region->kind)
+		return false;
+	if (row->region != PROFILE_MMAP)
+		return true;
+	if (row->ordinal != PROFILE_OPEN)
+		return row->ordinal == region->ordinal && length_matches(row, region->first_length);
+	return length_matches(row, region->first_length) || length_matches(row, region->length);
+}
+
+static struct span offsets_from(const struct profile_row *row, u64 origin)
+{
+	return (struct span) {
+		page_down(saturating_add(origin, row->start)),
+		page_up(saturating_add(origin, row->end)),
+	};
+}
+
+struct spans row_addresses(const struct profile_row *row, const struct regions *regions)
+{
+	struct spans spans = {};
+
+	if (row->region == PROFILE_ANY || row->region == PROFILE_ADDR) {
+		spans_add(&spans, offsets_from(row, 0));
+		return spans;
+	}
+	for_each(region, regions)
+		if (row_names_region(row, region))
+			spans_add(&spans, overlap(region->span, offsets_from(row, region->origin)));
+	return spans;
+}

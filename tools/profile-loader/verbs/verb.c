@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+
+#include "verb.h"
+
+void usage_error(const struct verb *verb, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	complain("cbmm %s: %s", verb->name, vformat(fmt, args));
+	va_end(args);
+	complain("Usage: cbmm %s %s", verb->name, verb->arguments);
+	exit(EXIT_USAGE);
+}
+
+char **parse_arguments(const struct verb *verb, int argc, char **argv,
+		       const struct option *options, int least, int most)
+{
+	static const struct option only_help[] = { HELP_OPTION, {} };
+	const char *letters = verb->runs_command ? "+h" : "h";
+	int option;
+
+	opterr = 0;
+	while ((option = getopt_long(argc, argv, letters, options ?: only_help, NULL)) != -1) {
+		if (option == 'h') {
+			printf("Usage: cbmm %s %s\n\n%s\nSee cbmm-%s(1).\n", verb->name,
+			       verb->arguments, verb->help, verb->name);
+			exit(EXIT_SUCCESS);
+		}
+		if (option && isgraph(optopt))
+			usage_error(verb, "unknown option -%c", optopt);
+		if (option)
+			usage_error(verb, "unknown option %s", argv[optind - 1]);
+	}
+
+	if (argc - optind < least)
+		usage_error(verb, "an argument is missing");
+	if (argc - optind > most)
+		usage_error(verb, "unexpected argument \"%s\"", argv[optind + most]);
+	return argv + optind;
+}
+
+int parse_positive(const struct verb *verb, const char *name, const char *text)
+{
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	if (*end || number < 1 || number > INT_MAX)
+		usage_error(verb, "%s must be one whole number above 0, not \"%s\"", name, text);
+	return number;
+}
