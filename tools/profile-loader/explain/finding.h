@@ -16,6 +16,9 @@ struct findings {
 	size_t count;
 };
 
+void print_findings(int indent, const struct findings *findings);
+void json_findings(const char *key, const struct findings *findings);
+
 static inline void add_finding(struct findings *findings, const char *code, const char *what,
 			       const char *fix)
 {

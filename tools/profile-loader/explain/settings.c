@@ -5,7 +5,7 @@
 
 static void check_mode(struct findings *findings)
 {
-	static const char fix[] = "As root: echo on > " CBMM_SYSFS "/mode";
+	static const char fix[] = "As root: `echo on > " CBMM_SYSFS "/mode`";
 	const char *mode = cbmm_mode() ?: "";
 
 	if (same(mode, "off"))
@@ -39,7 +39,7 @@ static void check_models(struct findings *findings, const struct profile *profil
 			add_finding(findings, "model-off",
 				    format("The %s model is switched off, so %s.", models[i].name,
 					   models[i].effect),
-				    format("As root: echo 1 > " CBMM_SYSFS "/%s", file));
+				    format("As root: `echo 1 > " CBMM_SYSFS "/%s`", file));
 	}
 }
 
@@ -56,7 +56,7 @@ static void check_page_size(struct findings *findings, unsigned int order)
 		add_finding(findings, "sysfs",
 			    format("Pages of %s are set to never in sysfs, which overrules any profile.",
 				   size),
-			    format("As root: echo madvise > %s", setting.file));
+			    format("As root: `echo madvise > %s`", setting.file));
 }
 
 static bool uses_order(const struct profile *profile, unsigned int order)

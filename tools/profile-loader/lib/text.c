@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "text.h"
 
+#define TEXT_WIDTH	80
+
 size_t utf8_character(const char *text, u32 *code)
 {
 	static const u32 shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
@@ -23,8 +25,7 @@ size_t utf8_character(const char *text, u32 *code)
 	return len;
 }
 
-/* The C0 and C1 controls, line separators, and marks that reverse the text after them. */
-static bool is_control(u32 code)
+bool is_control(u32 code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) ||
 	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
@@ -70,4 +71,29 @@ char *time_text(u64 ns)
 	static const char * const units[] = { "ns", "us", "ms", "s", NULL };
 
 	return scaled_text(ns, 1000, units);
+}
+
+/* What is in quotes or backquotes stays on one line, so that it can be found and pasted. */
+static size_t word_length(const char *text)
+{
+	const char *close = *text == '`' || *text == '"' ? strchr(text + 1, *text) : NULL;
+	size_t quoted = close ? close - text : 0;
+
+	return quoted + strcspn(text + quoted, " ");
+}
+
+void print_paragraph(int indent, const char *label, const char *text)
+{
+	int margin = printf("%*s%s", indent, "", label);
+	int column = margin;
+
+	for (text = printable(text); *text; text += *text == ' ') {
+		int len = word_length(text);
+
+		if (column > margin && column + 1 + len > TEXT_WIDTH)
+			column = printf("\n%*s", margin, "") - 1;
+		column += printf("%s%.*s", column > margin ? " " : "", len, text);
+		text += len;
+	}
+	putchar('\n');
 }

@@ -1,27 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/process.h"
+#include <unistd.h>
+
+#include "explain/map.h"
+#include "lib/machine.h"
+#include "lib/text.h"
 #include "verb.h"
 
-static int show(const struct verb *verb, int argc, char **argv)
+static void show_profile(pid_t pid)
 {
-	char **arguments = parse_arguments(verb, argc, argv, NULL, 1, 1);
-	pid_t pid = parse_pid(verb, arguments[0]);
 	struct profile profile;
 	const char *refusal = read_loaded_profile(pid, &profile);
 
 	if (refusal)
 		printf(REFUSED_PREFIX "%s\n", refusal);
-	if (profile.rows.count)
-		profile_print(&profile, stdout);
-	else
+	if (!profile.rows.count) {
 		complain("cbmm: process %d has no profile", pid);
+		return;
+	}
+
+	/* Anywhere else, the paths must stay as they are, to be loaded again. */
+	if (isatty(STDOUT_FILENO))
+		for_each(row, &profile.rows)
+			row->text = printable(row->text);
+	profile_print(&profile, stdout);
+}
+
+static void show_map(pid_t pid)
+{
+	struct subject subject;
+
+	if (!kernel_has_cbmm())
+		die(NO_CBMM "; see cbmm doctor");
+	read_subject(pid, &subject);
+	print_map(&subject);
+}
+
+static int show(const struct verb *verb, int argc, char **argv)
+{
+	int map = false;
+	const struct option options[] = { { "map", no_argument, &map, true }, HELP_OPTION, {} };
+	char **arguments = parse_arguments(verb, argc, argv, options, 1, 1);
+	pid_t pid = parse_pid(verb, arguments[0]);
+
+	if (map)
+		show_map(pid);
+	else
+		show_profile(pid);
 	return EXIT_SUCCESS;
 }
 
 const struct verb show_verb = {
 	.name = "show",
-	.arguments = "PID",
-	.summary = "Print a process's profile",
-	.help = "Print the profile of a running process, in a form that can be loaded again.\n",
+	.arguments = "[--map] PID",
+	.summary = "Print a process's profile, or what it got",
+	.help = "Print the profile of a running process, in a form that can be loaded again.\n\n"
+		"  --map  for each row and region, print what was asked for and what it got:\n"
+		"         resident bytes, page sizes and nodes\n",
 	.main = show,
 };

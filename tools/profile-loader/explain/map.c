@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "coverage.h"
+#include "lib/machine.h"
+#include "lib/text.h"
+#include "map.h"
+
+static const char *request_text(const struct profile_row *row)
+{
+	double percent = 100.0 * row->share / PROFILE_WHOLE;
+
+	switch (row->action) {
+	case PROFILE_HUGE:
+		return format("%s pages, each worth %s", size_text(order_size(row->order)),
+			      time_text(row->ns));
+	case PROFILE_STALL:
+		return format("faults that wait at most %s", time_text(row->ns));
+	case PROFILE_BLOAT:
+		return format("at most %g%% of a collapsed block untouched", percent);
+	case PROFILE_EAGER:
+		return format("eager paging, with a %g%% chance of use", percent);
+	case PROFILE_NODE:
+		if (row->first_node == row->last_node)
+			return format("node %u", row->first_node);
+		return format("nodes %u-%u, interleaved", row->first_node, row->last_node);
+	default:
+		return row->path;
+	}
+}
+
+/* Print a line on @spans, if it is not empty. */
+static void print_piece(const struct subject *subject, const char *name, const struct spans *spans)
+{
+	struct residency residency = measure_residency(&subject->scanner, spans);
+
+	if (!spans->count)
+		return;
+
+	printf("  %s %s: %s mapped, %s resident\n", name,
+	       spans->count > 1 ? format("in %zu ranges", spans->count) :
+				  format("at 0x%llx-0x%llx", spans->items->start, spans->items->end),
+	       size_text(spans_size(spans)), size_text(residency.resident));
+	if (residency.resident)
+		printf("    got: %s\n", page_sizes_text(&subject->scanner, &residency));
+	if (residency.by_node.count)
+		printf("    nodes: %s\n", nodes_text(&residency));
+}
+
+static void print_regions(const struct subject *subject, const struct spans *covered)
+{
+	struct spans named = {}, unnamed = {};
+
+	for_each(region, &subject->regions) {
+		struct spans piece = {};
+
+		spans_add_inside(&piece, region->span, covered);
+		print_piece(subject, region->name, &piece);
+		for_each(span, &piece)
+			spans_add(&named, *span);
+	}
+	for_each(span, covered)
+		spans_add_outside(&unnamed, *span, &named);
+	print_piece(subject, "unnamed", &unnamed);
+}
+
+void print_map(const struct subject *subject)
+{
+	struct coverages coverages = find_coverage(subject);
+
+	puts(printable(subject_title(subject)));
+	if (subject->profile.rows.count && !subject->applies)
+		puts("No row applies, because no exe row names this program.");
+
+	for_each(coverage, &coverages) {
+		const struct row *row = coverage->row;
+
+		if (row)
+			printf("\nRow %u: %s\n  asked: %s\n", row->number, row->text,
+			       request_text(&row->is));
+		else if (coverage->covered.count)
+			puts("\nNo huge row:");
+
+		if (coverage->covered.count)
+			print_regions(subject, &coverage->covered);
+		else if (row)
+			puts("  covers no memory; cbmm why says why");
+	}
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/machine.h"
+#include "lib/text.h"
+#include "reasons.h"
+
+static const struct finding reasons[] = {
+	{ "pays", "the benefit exceeds the cost", NULL },
+	{ "no-row", "no row gives this memory a benefit",
+	  "If this memory is used heavily, add a huge row that covers it." },
+	{ "cost", "the benefit does not exceed the cost",
+	  "Raise the row's value, if the memory is really worth more; `cbmm record` measures that." },
+	{ "stall", "the fault would wait longer than the stall row allows",
+	  "Raise the stall row, or leave it: a block that pays is promoted in the background." },
+	{ "no-free-page",
+	  "no page of this size is free, and compaction is not allowed here or can free none",
+	  "Wait for background promotion, or free memory. Root can let faults compact with "
+	  CBMM_SYSFS "/fault_compact_us." },
+	{ "memory", "the cgroup or the node has too little memory to spare",
+	  "Raise the cgroup's memory.max or memory.high, or free memory." },
+	{ "bloat", "more of the block is untouched than bloat allows",
+	  "Allow more with a bloat row, if the memory can be spared." },
+	{ "shared", "part of the block is shared with another process, as after fork()",
+	  "It can be collapsed once the other process has exited or called exec." },
+	{ "other-size", "another page size pays better",
+	  "To prefer this size, raise its row's value or lower the other's." },
+	{ "mapping",
+	  "the mapping is read-only, registered with userfaultfd, locked on fault or, for eager paging, a stack",
+	  "Only the program can change that." },
+	{ "budget", "the system call had populated as much as eager_max_mb allows",
+	  "Root can raise " CBMM_SYSFS "/eager_max_mb." },
+	{ "asked", "the node row asks for this node", NULL },
+	{ "policy", "the node row yields to a memory policy or the cpuset",
+	  "Run the program without numactl or mbind(), and with the node in its cpuset.mems." },
+};
+
+static const struct field submodels[] = {
+	{ "alloc", "allocation" },
+	{ "zero", "zeroing" },
+	{ "copy", "copying" },
+	{ "compact", "compaction" },
+	{ "swap", "swapping in" },
+	{ "memory", "holding memory" },
+	{ "cpu", "others' CPU time" },
+};
+
+const char *point_text(const char *point)
+{
+	static const struct field points[] = {
+		{ "fault", "At page faults" },
+		{ "khugepaged", "In khugepaged" },
+		{ "promote", "In background promotion" },
+		{ "compact", "In promotion by compaction" },
+		{ "eager", "In eager paging" },
+		{ "prezero", "In prezeroing" },
+		{ "place", "In choosing a node" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
+		if (same(point, points[i].key))
+			return points[i].value;
+	return format("At %s", point);
+}
+
+static struct finding reason_named(const char *code)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (same(code, reasons[i].code))
+			return reasons[i];
+	return (struct finding) { code, "a reason that is newer than this command", NULL };
+}
+
+struct findings explain_reasons(const struct record *line)
+{
+	char *list = format("%s", field_text(line, "reasons"));
+	struct findings findings = {};
+
+	for (char *item; (item = strsep(&list, ","));) {
+		struct finding reason = reason_named(strsep(&item, ":"));
+		u64 count = item ? strtoull(item, NULL, 10) : 0;
+
+		if (count)
+			add_finding(&findings, reason.code,
+				    format("%llu time%s: %s.", count, plural(count), reason.what),
+				    reason.fix);
+	}
+	return findings;
+}
+
+static char *cost_shares(const struct record *decision)
+{
+	char *shares = NULL;
+	double total = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(submodels); i++)
+		total += field_number(decision, submodels[i].key);
+	for (size_t i = 0; i < ARRAY_SIZE(submodels); i++) {
+		u64 ns = field_number(decision, submodels[i].key);
+
+		if (ns)
+			list_add(&shares, "%s %s (%.0f%%)", submodels[i].value, time_text(ns),
+				 100.0 * ns / total);
+	}
+	return shares;
+}
+
+static const char *verdict_text(const struct record *decision)
+{
+	const char *verdict = field_text(decision, "verdict");
+	bool shadow = same(field_text(decision, "mode"), "shadow");
+
+	if (same(verdict, "grant"))
+		return shadow ? "would have been granted" : "was granted";
+	if (same(verdict, "decline"))
+		return shadow ? "would have been declined" : "was declined";
+	return "was granted, but that could not be carried out";
+}
+
+static const char *price_text(const struct record *decision)
+{
+	const char *model = field_text(decision, "model");
+	const char *shares = cost_shares(decision);
+	u64 took = field_number(decision, "took");
+	bool bpf = *model && !same(model, "builtin");
+
+	if (same(field_text(decision, "point"), "place"))
+		return format(" The node was %s.", field_text(decision, "node"));
+
+	return format(" Benefit %s, cost %s%s%s%s.%s%s",
+		      time_text(field_number(decision, "benefit")),
+		      time_text(field_number(decision, "cost")),
+		      bpf ? format(", by the BPF model \"%s\"", model) : "",
+		      !shares ? "" : bpf ? ". The built-in estimate: " : ": ", shares ?: "",
+		      same(field_text(decision, "supply"), "pool") ?
+		      " The pool had a zeroed page." : "",
+		      took ? format(" It took %s.", time_text(took)) : "");
+}
+
+char *decision_text(const struct record *decision)
+{
+	return format("%s at 0x%llx %s (%s).%s", size_text(field_number(decision, "size")),
+		      field_number(decision, "address"), verdict_text(decision),
+		      field_text(decision, "reason"), price_text(decision));
+}
+
+char *decision_margin(const struct record *decision)
+{
+	const char *reason = field_text(decision, "reason");
+	u64 untouched = field_number(decision, "untouched");
+	u64 limit = field_number(decision, "limit");
+	u64 cost = field_number(decision, "cost");
+	u64 size = field_number(decision, "size");
+
+	if (same(reason, "cost") && same(field_text(decision, "point"), "eager"))
+		return format("A chance high enough to bring the benefit above %s would change that.",
+			      time_text(cost));
+	if ((same(reason, "cost") || same(reason, "no-row")) && cost)
+		return format("A benefit above %s would change that.", time_text(cost));
+	/* Holding memory is a cost, but no wait. */
+	if (same(reason, "stall"))
+		return format("The stall row allows %s; one above %s would change that.",
+			      time_text(limit),
+			      time_text(cost - MIN(cost, field_number(decision, "memory"))));
+	if (same(reason, "bloat") && size)
+		return format("%s is untouched and %s may be; a bloat row of %llu%% would change that.",
+			      size_text(untouched), size_text(limit), howmany(100 * untouched, size));
+	if (same(reason, "memory"))
+		return format("%s of memory was left; %s would change that.",
+			      size_text(field_number(decision, "headroom")), size_text(limit));
+	if (same(reason, "budget"))
+		return format("One call may populate %s.", size_text(limit));
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The estimator's decisions, in words. */
+#ifndef CBMM_REASONS_H
+#define CBMM_REASONS_H
+
+#include "finding.h"
+#include "lib/record.h"
+
+/* Such as "At page faults". */
+const char *point_text(const char *point);
+/* Each reason that a line of mm_decisions counts, with what would change it. */
+struct findings explain_reasons(const struct record *line);
+/* The verdict of a decision, with its benefit and each submodel's share of its cost. */
+char *decision_text(const struct record *decision);
+/* What would have changed this very verdict, in figures; or NULL. */
+char *decision_margin(const struct record *decision);
+
+#endif

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/machine.h"
+#include "lib/text.h"
+#include "reasons.h"
+#include "report.h"
+
+static const char *residency_text(const struct report *report, const struct residency *residency)
+{
+	if (!kernel_has_cbmm())
+		return "";
+	if (!residency->resident)
+		return " Nothing is resident.";
+	return format(" Resident: %s.", page_sizes_text(&report->subject->scanner, residency));
+}
+
+static void print_decision(int indent, const char *label, const struct record *decision)
+{
+	const char *margin = decision_margin(decision);
+
+	print_paragraph(indent, label,
+			format("%s%s%s", decision_text(decision), margin ? " " : "", margin ?: ""));
+}
+
+static void print_point(const struct record *line)
+{
+	bool shadow = same(field_text(line, "mode"), "shadow");
+	struct findings reasons = explain_reasons(line);
+	u64 failed = field_number(line, "failed");
+
+	print_paragraph(2, "", format("%s: %s%llu granted, %llu declined%s.",
+				      point_text(field_text(line, "point")),
+				      shadow ? "in shadow mode, would have been " : "",
+				      field_number(line, "grant"), field_number(line, "decline"),
+				      failed ? format(", %llu failed", failed) : ""));
+	print_findings(4, &reasons);
+	print_decision(4, "Latest: ", line);
+}
+
+/* Why a row that has memory, and that nothing overrules, has no decisions. */
+static const char *silence_text(const struct row *row)
+{
+	switch (row->is.action) {
+	case PROFILE_STALL:
+	case PROFILE_BLOAT:
+		return "This row is a limit. What it refuses is listed under the huge rows.";
+	case PROFILE_EAGER:
+		return "No decision yet: none of this memory became writable since the load, exec or fork.";
+	default:
+		return "No decision yet: none of this memory was first touched, or looked at for promotion, since the load, exec or fork.";
+	}
+}
+
+static void print_heading(const struct report *report, const struct section *section)
+{
+	const struct profile *profile = &report->subject->profile;
+
+	if (section->row)
+		printf("\nRow %u: %s\n", section->row->number, section->row->text);
+	else if (profile_has(profile, PROFILE_HUGE))
+		puts("\nMemory that no huge row covers, and that so gets no huge pages:");
+	else
+		puts("\nPrivate anonymous memory, with huge pages left to the usual THP settings:");
+}
+
+static void print_section(const struct report *report, const struct section *section)
+{
+	const struct spans *spans = &section->spans;
+
+	if (!section->row && !spans->count && !section->decisions.count)
+		return;
+
+	print_heading(report, section);
+	if (spans->count)
+		print_paragraph(2, "", format("%s %s.%s", size_text(spans_size(spans)),
+					      spans->count > 1 ? format("in %zu ranges", spans->count) :
+					      format("at 0x%llx-0x%llx", spans->items->start,
+						     spans->items->end),
+					      residency_text(report, &section->residency)));
+	if (section->row && section->row->is.action == PROFILE_NODE && nodes_text(&section->residency))
+		print_paragraph(2, "Nodes: ", nodes_text(&section->residency));
+
+	print_findings(2, &section->vetoes);
+	for_each(line, &section->decisions)
+		print_point(line);
+
+	if (!section->row || section->decisions.count || section->vetoes.count)
+		return;
+	print_paragraph(2, "", report->vetoes.count ? "No decision yet; see above." :
+						      silence_text(section->row));
+}
+
+static void print_address(const struct report *report)
+{
+	const struct mapping *mapping = report->mapping;
+	u64 address = report->address;
+
+	printf("\n0x%llx is in the mapping 0x%llx-0x%llx%s%s\n", address, mapping->span.start,
+	       mapping->span.end, *mapping->name ? " " : "", printable(mapping->name));
+	for_each(region, &report->subject->regions)
+		if (region->span.start <= address && address < region->span.end)
+			printf("  A row would call it %s, offset 0x%llx.\n", region->name,
+			       address - region->origin);
+	if (mapping->kind == MAPPING_ANONYMOUS && kernel_has_cbmm())
+		print_paragraph(2, "", format("In its block:%s", residency_text(report, &report->block)));
+	if (report->latest)
+		print_decision(2, "Latest here: ", report->latest);
+}
+
+void print_report(const struct report *report)
+{
+	const struct subject *subject = report->subject;
+	size_t rows = subject->profile.rows.count;
+
+	fputs(printable(subject_title(subject)), stdout);
+	if (rows)
+		printf(" has a profile of %zu row%s", rows, plural(rows));
+	if (subject->queued)
+		printf(", and %llu block%s waiting for promotion", subject->queued,
+		       plural(subject->queued));
+	puts(rows ? "." : "");
+
+	if (report->vetoes.count)
+		putchar('\n');
+	print_findings(0, &report->vetoes);
+
+	if (report->mapping)
+		print_address(report);
+	for_each(section, &report->sections)
+		print_section(report, section);
+
+	if (report->not_covered.count)
+		puts("\nOther memory:");
+	print_findings(2, &report->not_covered);
+}

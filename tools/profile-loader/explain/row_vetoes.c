@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/machine.h"
+#include "lib/text.h"
+#include "vetoes.h"
+
+/* The loader leaves a few small mappings without a name in every process. */
+#define LOADER_MAPPING_PAGES	32
+
+static void report_foreign(struct findings *findings, const struct subject *subject,
+			   const struct spans *where, u64 least, enum mapping_kind kind)
+{
+	const struct mapping *largest = NULL;
+	size_t count = 0;
+	u64 total = 0;
+
+	for_each(mapping, &subject->mappings) {
+		if (mapping->kind != kind || span_size(mapping->span) < least ||
+		    !spans_size_within(where, mapping->span))
+			continue;
+		if (!largest || span_size(mapping->span) > span_size(largest->span))
+			largest = mapping;
+		total += span_size(mapping->span);
+		count++;
+	}
+	if (!largest)
+		return;
+
+	add_finding(findings, kind == MAPPING_SHARED ? "shared-memory" : "file-memory",
+		    format("%s is %s memory, which CBMM does not cover: \"%s\" at 0x%llx%s.",
+			   size_text(total), kind == MAPPING_SHARED ? "shared" : "file",
+			   largest->name, largest->span.start,
+			   count > 1 ? format(", and %zu more", count - 1) : ""),
+		    kind == MAPPING_SHARED ?
+		    "For huge pages in shared memory, see " THP_SYSFS "/shmem_enabled, or use hugetlbfs." :
+		    "Only private anonymous memory takes a profile; a program gets that by reading the file instead of mapping it.");
+}
+
+void find_foreign_memory(struct findings *findings, const struct subject *subject,
+			 const struct spans *where, u64 least)
+{
+	report_foreign(findings, subject, where, least, MAPPING_SHARED);
+	report_foreign(findings, subject, where, least, MAPPING_FILE);
+}
+
+/* The largest stretch of anonymous memory that has no name. */
+static struct span largest_unnamed(const struct subject *subject)
+{
+	struct spans named = {}, unnamed = {};
+	struct span largest = {};
+
+	for_each(region, &subject->regions)
+		spans_add(&named, region->span);
+	for_each(mapping, &subject->mappings)
+		if (mapping->kind == MAPPING_ANONYMOUS && !same(mapping->name, "[stack]"))
+			spans_add_outside(&unnamed, mapping->span, &named);
+	for_each(span, &unnamed)
+		if (span_size(*span) > span_size(largest))
+			largest = *span;
+
+	free(named.items);
+	free(unnamed.items);
+	return largest;
+}
+
+static bool check_older_mappings(struct findings *findings, const struct subject *subject,
+				 const struct profile_row *row)
+{
+	struct span unnamed = largest_unnamed(subject);
+
+	if (span_size(unnamed) < MAX(row->min_length, LOADER_MAPPING_PAGES * order_size(0)))
+		return false;
+
+	add_finding(findings, "older-than-load",
+		    format("No mmap row can match the %s at 0x%llx: it was mapped before the first load, and so has no name.",
+			   size_text(span_size(unnamed)), unnamed.start),
+		    "Restart the program with `cbmm run`, or use an any or addr row for that memory.");
+	return true;
+}
+
+static const char *no_match_fix(const struct subject *subject, const struct profile_row *row)
+{
+	const struct region *largest = NULL;
+
+	if (row->region == PROFILE_ADDR)
+		return "Addresses change from run to run. Name the memory as heap, data or mmap:SIZE instead.";
+
+	for_each(region, &subject->regions) {
+		if (row_names_region(row, region))
+			return format("The region exists, but holds no anonymous memory at these offsets: %s ends at offset 0x%llx. Check start and end.",
+				      region->name, region->span.end - region->origin);
+		if (region->kind == PROFILE_MMAP && (!largest || region->length > largest->length))
+			largest = region;
+	}
+	if (row->region == PROFILE_MMAP && largest)
+		return format("Compare it with /proc/%d/mm_regions, where the largest mapping is %s (%s). A range, mmap:LOW-HIGH, allows for lengths that vary.",
+			      subject->pid, largest->name, size_text(largest->length));
+	return format("The program may not have made it yet; /proc/%d/mm_regions lists what there is.",
+		      subject->pid);
+}
+
+static void check_match(struct findings *findings, const struct subject *subject,
+			const struct coverage *coverage)
+{
+	const struct profile_row *row = &coverage->row->is;
+	bool older = row->region == PROFILE_MMAP && check_older_mappings(findings, subject, row);
+
+	if (row->region == PROFILE_ADDR && !coverage->matched.count)
+		find_foreign_memory(findings, subject, &coverage->named, 0);
+
+	if (!coverage->matched.count)
+		add_finding(findings, "no-match", "This row matches no memory now.",
+			    older ? NULL : no_match_fix(subject, row));
+	else if (!coverage->covered.count)
+		add_finding(findings, "earlier-row",
+			    "Earlier rows of the same action cover all of this row's memory, and the first row wins.",
+			    "Put specific rows before general ones.");
+}
+
+static void check_mappings(struct findings *findings, const struct subject *subject,
+			   const struct coverage *coverage, struct span window)
+{
+	u64 page = order_size(coverage->row ? coverage->row->is.order : pmd_order());
+	u64 total = 0, advised = 0, cramped = 0;
+
+	for_each(mapping, &subject->mappings) {
+		struct span seen = overlap(mapping->span, window);
+		struct span aligned = { roundup(mapping->span.start, page), mapping->span.end & -page };
+		u64 bytes = spans_size_within(&coverage->covered, seen);
+
+		total += bytes;
+		if (mapping->no_huge_pages)
+			advised += bytes;
+		else if (bytes)
+			cramped += bytes - spans_size_within(&coverage->covered, overlap(seen, aligned));
+	}
+
+	if (advised)
+		add_finding(findings, "madvise",
+			    format("%s of this memory is marked with madvise(MADV_NOHUGEPAGE), which overrules any profile.",
+				   size_text(advised)),
+			    "Look for a THP option in the program or its allocator. Thread stacks (MAP_STACK) are always so marked.");
+	/* Nearly every mapping has ragged ends, so speak only when they are the story. */
+	if (coverage->row && cramped > total / 2)
+		add_finding(findings, "too-small",
+			    format("%s of this memory is in mappings too small, or too badly aligned, to hold a page of %s there.",
+				   size_text(cramped), size_text(page)),
+			    "Use a huge-SIZE row for a smaller page, or have the allocator map larger pieces.");
+}
+
+void find_row_vetoes(struct findings *findings, const struct subject *subject,
+		     const struct coverage *coverage, struct span window)
+{
+	if (coverage->row)
+		check_match(findings, subject, coverage);
+	if (!coverage->row || coverage->row->is.action == PROFILE_HUGE)
+		check_mappings(findings, subject, coverage, window);
+}

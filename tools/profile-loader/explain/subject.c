@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <unistd.h>
+
+#include "lib/machine.h"
+#include "subject.h"
+
+static char *read_exe(pid_t pid)
+{
+	char path[PATH_MAX];
+	ssize_t len = readlink(format("/proc/%d/exe", pid), path, sizeof(path));
+
+	return len < 0 ? NULL : format("%.*s", (int)len, path);
+}
+
+static void read_decisions(struct subject *subject)
+{
+	struct records lines = parse_records(read_process_file(subject->pid, "mm_decisions"));
+
+	for_each(line, &lines) {
+		if (*field_text(line, "point")) {
+			*append(&subject->decisions) = *line;
+		} else if (*field_text(line, "applies")) {
+			subject->applies = field_number(line, "applies");
+			subject->queued = field_number(line, "queued");
+		}
+	}
+}
+
+void read_subject(pid_t pid, struct subject *subject)
+{
+	*subject = (struct subject) { .pid = pid };
+
+	subject->mappings = read_mappings(pid);
+	for_each(mapping, &subject->mappings)
+		if (mapping->kind == MAPPING_ANONYMOUS)
+			spans_add(&subject->anonymous, mapping->span);
+
+	subject->name = read_process_file(pid, "comm");
+	subject->exe = read_exe(pid);
+	subject->thp_disabled = strstr(read_process_file(pid, "status"), "\nTHP_enabled:\t0");
+	if (!kernel_has_cbmm())
+		return;
+
+	subject->refusal = read_loaded_profile(pid, &subject->profile);
+	subject->regions = read_regions(pid);
+	subject->scanner = open_page_scanner(pid);
+	read_decisions(subject);
+}
+
+char *subject_title(const struct subject *subject)
+{
+	return format("Process %d (%s)", subject->pid, subject->name);
+}

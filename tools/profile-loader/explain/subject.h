@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that is read about the process to explain. */
+#ifndef CBMM_SUBJECT_H
+#define CBMM_SUBJECT_H
+
+#include "lib/mappings.h"
+#include "lib/record.h"
+#include "lib/regions.h"
+#include "lib/residency.h"
+
+struct subject {
+	pid_t pid;
+	const char *name;
+	const char *exe;
+	bool thp_disabled;		/* by prctl() */
+
+	struct profile profile;		/* without rows if there is none */
+	const char *refusal;
+	bool applies;			/* false while no exe row matches */
+	u64 queued;
+	struct records decisions;	/* the lines of mm_decisions that are about a row */
+
+	struct regions regions;
+	struct mappings mappings;
+	struct spans anonymous;
+	struct page_scanner scanner;
+};
+
+/* This works on any kernel. */
+void read_subject(pid_t pid, struct subject *subject);
+/* Such as "Process 71 (redis-server)". */
+char *subject_title(const struct subject *subject);
+
+#endif

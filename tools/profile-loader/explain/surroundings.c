@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "lib/bundle.h"
+#include "lib/files.h"
+#include "lib/machine.h"
+#include "lib/text.h"
+#include "parser_row.h"
+#include "surroundings.h"
+
+/* The smaller page sizes that are switched on, or off; or NULL. */
+static char *smaller_sizes(bool on)
+{
+	char *sizes = NULL;
+
+	for (unsigned int order = PROFILE_MIN_ORDER; order < pmd_order(); order++) {
+		const char *value = thp_setting(order).value;
+
+		if (value && same(value, "never") != on)
+			list_add(&sizes, "%s", size_text(order_size(order)));
+	}
+	return sizes;
+}
+
+/* Free memory that is in whole blocks. */
+static u64 free_block_bytes(void)
+{
+	char *text = read_text("/proc/buddyinfo");
+	u64 bytes = 0;
+
+	for (char *line; (line = next_line(&text));) {
+		/* "Node 0, zone Normal", then a count for each order from 0. */
+		int order = -4;
+
+		for (char *word = strtok(line, " "); word; word = strtok(NULL, " "), order++)
+			if (order >= (int)pmd_order())
+				bytes += strtoull(word, NULL, 10) * order_size(order);
+	}
+	return bytes;
+}
+
+void print_surroundings(void)
+{
+	const char *block = size_text(order_size(pmd_order()));
+	const char *model = bpf_model();
+	struct utsname system;
+
+	if (uname(&system))
+		die("uname: %m");
+	printf("Kernel: %s on %s, %s\n", printable(system.release), system.machine,
+	       kernel_has_cbmm() ? format("CBMM mode %s", cbmm_mode() ?: "unknown") : "without CBMM");
+	if (model)
+		printf("BPF model: %s\n", printable(model));
+	printf("Pages of %s: %s\n", block, thp_setting(pmd_order()).value ?: "not available");
+	printf("Smaller large pages: %s\n", smaller_sizes(true) ?: "none enabled");
+	printf("Free in whole blocks of %s: %s\n", block, size_text(free_block_bytes()));
+}
+
+static void check_budgets(struct findings *notes)
+{
+	static const struct {
+		const char *file;
+		const char *effect;
+	} budgets[] = {
+		{ "pool_max_mb", "a fault must zero its own huge page" },
+		{ "promote_idle_percent", "an idle CPU promotes nothing" },
+		{ "promote_busy_percent", "a busy CPU promotes nothing" },
+		{ "eager_max_mb", "eager rows populate nothing" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(budgets); i++)
+		if (setting_is_zero(budgets[i].file))
+			add_finding(notes, "zero-budget",
+				    format("%s is 0, so %s.", budgets[i].file, budgets[i].effect),
+				    format("As root, raise " CBMM_SYSFS "/%s.", budgets[i].file));
+}
+
+static void check_pages(struct findings *notes)
+{
+	struct thp_setting setting = thp_setting(pmd_order());
+
+	if (setting.value && same(setting.value, "always"))
+		add_finding(notes, "always",
+			    "Processes without a profile get huge pages whatever they cost.",
+			    format("If only those with a profile should, as root: `echo madvise > %s`",
+				   setting.file));
+	if (kernel_has_cbmm() && smaller_sizes(false))
+		add_finding(notes, "smaller-sizes",
+			    format("huge-SIZE rows have no effect for %s, which are set to never.",
+				   smaller_sizes(false)),
+			    "If a profile uses one, as root: `echo madvise > " THP_SYSFS
+			    "/hugepages-SIZEkB/enabled`");
+	if (!free_block_bytes())
+		add_finding(notes, "fragmented",
+			    "No whole block is free, so huge pages must wait for compaction.",
+			    "Free some memory, or allow time for background promotion.");
+}
+
+static bool is_on_path(const char *program)
+{
+	char *path = format("%s", getenv("PATH") ?: "/bin:/usr/bin");
+
+	for (char *directory; (directory = strsep(&path, ":"));)
+		if (!access(format("%s/%s", directory, program), X_OK))
+			return true;
+	return false;
+}
+
+static void check_tools(struct findings *notes)
+{
+	if (kernel_has_cbmm() && !geteuid() && access(CBMM_DEBUGFS "/stats", R_OK))
+		add_finding(notes, "debugfs",
+			    "debugfs cannot be read, so `cbmm stat` lacks reasons and estimate errors.",
+			    "As root: `mount -t debugfs none /sys/kernel/debug`");
+	if (!profiler_script() || !is_on_path("python3"))
+		add_finding(notes, "profiler", "record, reduce, import and plot cannot run.",
+			    profiler_script() ? "Install python3." :
+			    "Install the whole of cbmm, with `make install`.");
+}
+
+void find_surrounding_notes(struct findings *notes)
+{
+	check_budgets(notes);
+	check_pages(notes);
+	check_tools(notes);
+}

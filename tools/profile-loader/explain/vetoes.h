@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What keeps the estimator from being asked at all. */
+#ifndef CBMM_VETOES_H
+#define CBMM_VETOES_H
+
+#include "coverage.h"
+#include "finding.h"
+
+/* The machine's settings, and what applies to the whole process. */
+void find_process_vetoes(struct findings *findings, const struct subject *subject);
+/* Why a row matches nothing, or cannot act on its memory inside @window. */
+void find_row_vetoes(struct findings *findings, const struct subject *subject,
+		     const struct coverage *coverage, struct span window);
+/* The shared and file mappings of at least @least bytes that overlap @where. */
+void find_foreign_memory(struct findings *findings, const struct subject *subject,
+			 const struct spans *where, u64 least);
+
+#endif

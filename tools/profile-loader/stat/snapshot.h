@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The machine's CBMM figures at one moment, and the ways to print them. */
+#ifndef CBMM_SNAPSHOT_H
+#define CBMM_SNAPSHOT_H
+
+#include "lib/record.h"
+
+struct learned_cost {
+	unsigned int node;
+	char name[16];		/* its file's, without _ns */
+	u64 page_size;		/* 0 if it is not kept for each size */
+	u64 ns;
+};
+
+struct pool {
+	unsigned int node;
+	u64 pages;
+};
+
+struct snapshot {
+	char *mode;
+	char *bpf_model;
+	u64 promote_queue;
+	ARRAY(struct pool) pools;
+	ARRAY(struct learned_cost) costs;
+	struct record counters;		/* cbmm_* of /proc/vmstat, without the prefix */
+
+	/* From debugfs, so empty unless @has_debugfs. */
+	bool has_debugfs;
+	u64 records;
+	u64 lost;
+	struct records reasons;
+	struct records estimates;
+
+	char *vmstat_text;
+	char *stats_text;
+};
+
+/* The decision points that /proc/vmstat counts, and then NULL. */
+extern const char * const counted_points[];
+
+void take_snapshot(struct snapshot *snapshot);
+void free_snapshot(struct snapshot *snapshot);
+u64 count_verdicts(const struct snapshot *snapshot, const char *point, const char *verdict);
+
+void print_summary(const struct snapshot *snapshot);
+void print_table_header(void);
+void print_table_line(const struct snapshot *now, const struct snapshot *before);
+void print_snapshot_json(const struct snapshot *snapshot);
+void print_prometheus(const struct snapshot *snapshot);
+
+#endif

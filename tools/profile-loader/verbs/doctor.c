@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "explain/reasons.h"
+#include "explain/report.h"
+#include "explain/settings.h"
+#include "explain/surroundings.h"
+#include "lib/text.h"
+#include "verb.h"
+
+static void add_for_row(struct findings *findings, const struct row *row, const char *where,
+			const struct findings *found)
+{
+	for_each(finding, found)
+		add_finding(findings, finding->code,
+			    format("Row %u (%s)%s: %s", row->number, row->text, where, finding->what),
+			    finding->fix);
+}
+
+/* A row that has had a grant works; of the others, say what holds them back. */
+static void check_section(struct findings *problems, struct findings *notes,
+			  const struct section *section)
+{
+	u64 grants = 0;
+
+	for_each(line, &section->decisions)
+		grants += field_number(line, "grant");
+
+	add_for_row(grants ? notes : problems, section->row, "", &section->vetoes);
+	if (grants)
+		return;
+	for_each(line, &section->decisions) {
+		struct findings reasons = explain_reasons(line);
+
+		add_for_row(notes, section->row,
+			    format(", declined at %s", field_text(line, "point")), &reasons);
+	}
+}
+
+static void check_process(struct findings *problems, struct findings *notes, pid_t pid)
+{
+	struct subject subject;
+	struct report report;
+
+	read_subject(pid, &subject);
+	report_on_process(&report, &subject);
+	printf("%s: %zu profile row%s\n", printable(subject_title(&subject)),
+	       subject.profile.rows.count, plural(subject.profile.rows.count));
+
+	*problems = report.vetoes;
+	for_each(section, &report.sections)
+		if (section->row)
+			check_section(problems, notes, section);
+}
+
+static int doctor(const struct verb *verb, int argc, char **argv)
+{
+	char **arguments = parse_arguments(verb, argc, argv, NULL, 0, 1);
+	pid_t pid = arguments[0] ? parse_pid(verb, arguments[0]) : 0;
+	struct findings problems = {}, notes = {};
+
+	print_surroundings();
+	if (pid)
+		check_process(&problems, &notes, pid);
+	else
+		find_setting_vetoes(&problems, NULL);
+	find_surrounding_notes(&notes);
+
+	puts(problems.count ? "\nProblems:" : "\nNo problems found.");
+	print_findings(2, &problems);
+	if (notes.count)
+		puts("\nNotes:");
+	print_findings(2, &notes);
+	return problems.count ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct verb doctor_verb = {
+	.name = "doctor",
+	.arguments = "[PID]",
+	.summary = "Check the kernel, its settings and a process",
+	.help = "Check the kernel, its settings and, given a PID, that process, and say what to\n"
+		"change. Exit with 1 if something keeps a profile from working. This works on\n"
+		"any kernel, and changes nothing.\n",
+	.main = doctor,
+};
