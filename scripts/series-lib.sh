@@ -18,7 +18,7 @@ SELFTESTS=tools/testing/selftests/cbmm
 # The user's git settings must not change what we generate.
 tree_git() {
 	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 \
-		GIT_COMMITTER_NAME=CBMM GIT_COMMITTER_EMAIL=cbmm@localhost \
+		GIT_COMMITTER_NAME=${sender_name:-CBMM} GIT_COMMITTER_EMAIL=${sender_email:-cbmm@localhost} \
 		git -C "$TREE" -c core.abbrev=12 "$@"
 }
 

@@ -174,6 +174,7 @@ class Patches(ToyKernelTest):
         self.assertEqual({path: path.read_text() for path in patches}, patches)
         letter = self.read("build/series/0000-cover-letter.eml")
         self.assertIn("Subject: [PATCH 0/2] mm: the series\n", letter)
+        self.assertIn("From: Dev <dev@example.org>\n", letter)
         self.assertIn("\nWhat it is for.\n", letter)
 
         for command in (["init"], ["add", "-f", "."], ["commit", "-m", "Linux"]):
