@@ -39,6 +39,9 @@ static void print_point(const struct record *line)
 /* Why a row that has memory, and that nothing overrules, has no decisions. */
 static const char *silence_text(const struct row *row)
 {
+	if (row->is.action == PROFILE_HUGE && !row->is.ns)
+		return "The value is 0, so this memory gets no such pages. Its decisions count as no-row, below.";
+
 	switch (row->is.action) {
 	case PROFILE_STALL:
 	case PROFILE_BLOAT:

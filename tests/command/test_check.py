@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+"""cbmm check. The syntax of cells is the KUnit suite's job; this is about whole files."""
+
+import csv
+import io
+import itertools
+import random
+
+from command import HEADER, CommandTest
+
+ROWS = "huge,heap,0,64M,2.5ms\neager,mmap:64M,,,50%\n"
+CANONICAL = HEADER + "huge,heap,0x0,0x4000000,2500000ns\neager,mmap:0x4000000,0x0,,50%\n"
+MIB = 1 << 20
+
+
+class Check(CommandTest):
+    def check(self, text):
+        return self.cbmm("check", self.save(text))
+
+    def assert_reads(self, text, canonical=CANONICAL):
+        result = self.check(text)
+        self.assertEqual((result.returncode, result.stderr, result.stdout), (0, "", canonical))
+
+    def assert_refused(self, text, line, cause):
+        result = self.check(text)
+        self.assert_fails(result, 1, cause)
+        self.assertRegex(result.stderr, rf"^p\.csv:{line}: ")
+
+    def test_files_as_people_save_them(self):
+        for name, text in {
+            "no header": ROWS,
+            "canonical": CANONICAL,
+            "windows": "\ufeff" + (HEADER + ROWS).replace("\n", "\r\n").rstrip(),
+            "german": (HEADER + ROWS).replace(",", ";").replace(".", ","),
+            "tabs": (HEADER + ROWS).upper().replace(",", "\t"),
+            "title": '\ufeffHuge pages; "v2\r\n\r\nby Ann, Monday,,,\r\n' + HEADER + ROWS,
+            "separator line": "sep=;\n" + (HEADER + ROWS).replace(",", ";"),
+            "empty first column": "".join(f",{row}\n" for row in (HEADER + ROWS).split()),
+            "notes": "note," + HEADER + "".join(f"x,{row}\n" for row in ROWS.split()),
+            "concatenated": HEADER + ROWS.replace("\n", "\n" + HEADER, 1) + "commit\n",
+        }.items():
+            with self.subTest(name):
+                self.assert_reads(text)
+
+    def test_columns_in_every_order(self):
+        table = [row.split(",") for row in (HEADER + ROWS).split()]
+        for order in itertools.permutations(range(5)):
+            rows = (",".join(row[column] for column in order) for row in table)
+            self.assert_reads("\n".join(rows) + "\ncommit\n")
+
+    def test_columns_left_out_are_empty(self):
+        self.assert_reads("Value;Action\n1ms;huge\n", HEADER + "huge,any,,,1000000ns\n")
+
+    def test_bad_headers(self):
+        self.assert_refused("action,region,strat,end,value\n" + ROWS, 1, 'column "strat"')
+        self.assert_refused("\naction,value,value\n", 2, "named twice")
+        self.assert_refused("value,action\n1ms,huge,heap\n", 2, 'extra cell "heap"')
+
+    def test_line_numbers_are_the_files(self):
+        text = "Title\r\n\r\nvalue,action\r\n# note\r\n1ms,huge\r\n1ms,hug\r\n"
+        self.assert_refused(text, 6, 'unknown action "hug"')
+
+    def test_a_row_is_never_taken_for_a_title(self):
+        self.assert_reads(ROWS + HEADER)
+        self.assert_refused("hug,any,,,1ms\n" + HEADER + ROWS, 1, "unknown action")
+        self.assert_refused("Title\n" + ROWS, 1, "unknown action")
+
+    def test_other_encodings(self):
+        for encoding in "utf-16", "utf-16-le", "utf-16-be":
+            self.assert_refused((HEADER + ROWS).encode(encoding), 1, "UTF-16")
+
+    def test_other_systems_formats_point_to_import(self):
+        for text in (
+            "huge,heap,1000,addr,>,0x0,addr,<,0x7f0000000000\n",
+            "eager,mmap,1\n",
+            "0x7f0000000000,0x7f0000200000,0,0,10,0,0,0,0,900\n",
+        ):
+            self.assert_refused(text, 1, "cbmm import p.csv")
+        self.assertNotIn("import", self.check("huge,heap,0,1M,fast\n").stderr)
+
+    def test_paths_survive_the_canonical_form(self):
+        draw = random.Random(1)
+        paths = ["/" + "".join(draw.choices(',;\t "#\\à=a', k=draw.randrange(8)))
+                 for _ in range(2000)]
+        text = io.StringIO()
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(["exe", "", "", "", p] for p in paths)
+
+        canonical = self.check(text.getvalue()).stdout
+        self.assertEqual([row["value"] for row in csv.DictReader(io.StringIO(canonical))], paths)
+        self.assert_reads(canonical, canonical)
+
+    def test_the_longest_rows_load_again(self):
+        row = "huge-1M,mmap:16777215T:16777215T,16777214T,16777215T,18446744073s\n"
+        canonical = self.check(row * 65536).stdout
+        self.assertEqual(canonical.count("\n"), 65537)
+        self.assertEqual(self.check(canonical + "commit\n").returncode, 0)
+        self.assert_refused(row * 65537, 65537, "more than 65536 rows")
+
+    def test_size_limits(self):
+        self.assert_reads(ROWS.ljust(8 * MIB, "\n"))
+        self.assert_fails(self.check(ROWS.ljust(8 * MIB + 1, "\n")), 1, "larger than 8 MiB")
+        self.assert_refused(ROWS + "#" * 4097, 3, "longer than 4096")
+        doubling = "exe,,,,/" + '"' * 2000 + "\n"
+        self.assert_fails(self.check(doubling * 4000), 1, "8 MiB in canonical form")
+
+    def test_endless_input_is_refused(self):
+        self.assert_fails(self.cbmm("check", "/dev/zero"), 1, "/dev/zero:1: a NUL byte")
+
+    def test_standard_input(self):
+        self.assertEqual(self.cbmm("check", "-", input=ROWS).stdout, CANONICAL)
+        self.assert_fails(self.cbmm("check", "-", input="x"), 1, "<stdin>:1: ")
+
+    def test_warnings(self):
+        for text, warning in (("# nothing\n", "no rows"), ("node,,,,1023\n", "node 1023")):
+            result = self.check(text)
+            self.assertEqual(result.returncode, 0)
+            self.assertIn(warning, result.stderr)
+
+    def test_messages_hold_no_control_characters(self):
+        result = self.cbmm("check", self.save(b"\x1b[2J\xff", name="é\x1b\n.csv"))
+        self.assert_fails(result, 1, r'é\x1b\x0a.csv:1: unknown action "\x1b[2J\xff"')
+
+    def test_a_failed_write_is_an_error(self):
+        with open("/dev/full", "w") as full:
+            self.assertEqual(self.cbmm("check", self.save(ROWS), stdout=full).returncode, 1)

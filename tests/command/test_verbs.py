@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The command line, and the verbs as far as any kernel can take them."""
+
+import json
+import os
+import subprocess
+import sys
+
+from command import KERNEL_HAS_CBMM, CommandTest
+
+PROFILE = "huge,any,,,1ms\n"
+ODD_NAME = b'a"\\\x1b[2J\n\xff\xc3\xa9'
+# Takes an odd name, turns THP off, maps shared memory, says where, and waits.
+SUBJECT = f"""
+import ctypes, mmap, sys
+libc = ctypes.CDLL(None)
+libc.prctl(15, {ODD_NAME!r})
+libc.prctl(41, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+memory = mmap.mmap(-1, 1 << 30)
+print(hex(ctypes.addressof(ctypes.c_char.from_buffer(memory))), flush=True)
+sys.stdin.read()
+"""
+
+
+class CommandLine(CommandTest):
+    def test_help_and_version(self):
+        self.assertRegex(self.cbmm("--version").stdout, r"^cbmm \d+\.\d+\n$")
+        for verb in "run", "load", "show", "clear", "check", "why", "stat", "doctor":
+            self.assertIn(f"\n  {verb} ", self.cbmm("--help").stdout)
+            self.assertIn(f"Usage: cbmm {verb} ", self.cbmm(verb, "--help").stdout)
+
+    def test_mistakes(self):
+        for line, message in {
+            "": "Usage",
+            "lode": 'unknown verb "lode"',
+            "check": "missing",
+            "check a b": 'unexpected argument "b"',
+            "show --mop 1": "unknown option --mop",
+            "show -x 1": "unknown option -x",
+            "run p.csv --": "command is missing",
+            "clear 0": "PID must be",
+            "clear 4294967297": "PID must be",
+            "load 12 p.csv": "PID must be",
+            "why 1 heap": "ADDRESS must be",
+            "stat nan": "INTERVAL must be",
+            "stat 1 0": "COUNT must be",
+            "stat --prometheus 1": "prints once",
+        }.items():
+            with self.subTest(line):
+                self.assert_fails(self.cbmm(*line.split()), 2, message)
+
+
+class Run(CommandTest):
+    def test_becomes_the_command(self):
+        script = 'echo $PPID "$@"; exit 7'
+        result = self.cbmm("run", self.save(PROFILE), "--", "sh", "-c", script, "sh", "--help")
+        self.assertEqual((result.returncode, result.stdout), (7, f"{os.getpid()} --help\n"))
+        self.assertEqual("has no CBMM" in result.stderr, not KERNEL_HAS_CBMM)
+
+    def test_statuses_of_the_shell(self):
+        self.assert_fails(self.cbmm("run", self.save(PROFILE), "./none"), 127, "./none")
+        self.assert_fails(self.cbmm("run", "p.csv", "./p.csv"), 126, "Permission denied")
+
+    def test_a_bad_profile_runs_nothing(self):
+        self.assert_fails(self.cbmm("run", self.save("hug"), "echo", "ran"), 1, "p.csv:1: ")
+
+
+class Explaining(CommandTest):
+    def setUp(self):
+        super().setUp()
+        subject = self.enterContext(subprocess.Popen(
+            [sys.executable, "-c", SUBJECT], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        self.address = subject.stdout.readline().decode().strip()
+        self.pid = str(subject.pid)
+
+    def test_names_stay_text(self):
+        for verb in "why", "doctor":
+            self.assertIn(r'(a"\\x1b[2J\x0a\xffé)', self.cbmm(verb, self.pid).stdout)
+        report = json.loads(self.cbmm("why", "--json", self.pid).stdout)
+        self.assertEqual(report["name"], ODD_NAME.decode(errors="backslashreplace"))
+
+    def test_vetoes_are_found_on_any_kernel(self):
+        report = json.loads(self.cbmm("why", self.pid, self.address, "--json").stdout)
+        codes = {finding["code"] for finding in report["vetoes"] + report["not_covered"]}
+        self.assertLessEqual({"prctl", "shared-memory"}, codes)
+        self.assertIn("no-profile" if KERNEL_HAS_CBMM else "no-cbmm", codes)
+
+    def test_doctor_fails_on_a_problem(self):
+        result = self.cbmm("doctor", self.pid)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("[prctl]", result.stdout)
+
+    def test_what_is_not_there(self):
+        self.assert_fails(self.cbmm("why", self.pid, "0"), 1, "nothing mapped at 0x0")
+        self.assert_fails(self.cbmm("why", "2147483647"), 1, "no process 2147483647")
+
+    def test_load_succeeds_only_with_cbmm(self):
+        result = self.cbmm("load", self.save(PROFILE), self.pid)
+        self.assertEqual(result.returncode, 0 if KERNEL_HAS_CBMM else 1)
+        self.assertEqual("has no CBMM" in result.stderr, not KERNEL_HAS_CBMM)
