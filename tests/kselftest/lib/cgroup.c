@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The cgroups of a test, which also catch the processes that it leaves. */
+#include <ftw.h>
+#include <sys/stat.h>
+
+#include "library.h"
+
+#define CONTROLLERS "+memory +cpuset"
+
+static void make_cgroup(const char *path)
+{
+	if (mkdir(path, 0755) && errno != EEXIST)
+		die("mkdir %s: %m", path);
+}
+
+void join_cgroup(const char *name)
+{
+	make_cgroup(CGROUPS);
+	write_text(CGROUPS "../cgroup.subtree_control", CONTROLLERS);
+	write_text(CGROUPS "cgroup.subtree_control", CONTROLLERS);
+	make_cgroup(text(CGROUPS "%s", name));
+	write_text(text(CGROUPS "%s/cgroup.procs", name), "0");
+}
+
+static int remove_cgroup(const char *path, const struct stat *stat, int type, struct FTW *walk)
+{
+	return type == FTW_DP ? rmdir(path) : 0;
+}
+
+void remove_cgroups(void)
+{
+	if (access(CGROUPS, F_OK))
+		return;
+	write_text(CGROUPS "cgroup.kill", "1");
+	if (!eventually(!read_key(CGROUPS "cgroup.events", "populated")))
+		die("a process of the test does not die");
+	if (nftw(CGROUPS, remove_cgroup, 4, FTW_DEPTH | FTW_PHYS))
+		die("remove " CGROUPS ": %m");
+}

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the CBMM selftests share. A function that cannot do its job fails the
+ * test with a message, unless it is said to return an error. A pid of 0 is the
+ * caller.
+ */
+#ifndef CBMM_SELFTESTS_LIBRARY_H
+#define CBMM_SELFTESTS_LIBRARY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "kselftest.h"
+
+#define CBMM		"/sys/kernel/mm/cbmm/"
+#define THP		"/sys/kernel/mm/transparent_hugepage/"
+#define DEBUGFS		"/sys/kernel/debug/cbmm/"
+#define SYSCTL_VM	"/proc/sys/vm/"
+#define CGROUPS		"/sys/fs/cgroup/cbmm-test/"
+#define SCRATCH		"/tmp/cbmm-test/"
+
+#define KB		(1UL << 10)
+#define MB		(1UL << 20)
+#define PAGE		((size_t)getpagesize())
+#define BLOCK		block_size()
+/* A multi-size page: 64 KiB with 4 KiB base pages */
+#define MEDIUM		(16 * PAGE)
+
+/* Rows for load(), which takes a format */
+#define CARELESS	"huge,any,,,10ms\n"
+#define COLLAPSE_ONLY	"stall,,,,0\n"
+#define ALL_EAGER	"eager,any,,,100%%\n"
+
+#define NOBODY		65534
+
+/* files.c */
+
+void die(const char *format, ...) __printf(1, 2) __attribute__((noreturn));
+/* Formats into one of a few buffers, which later calls reuse. */
+const char *text(const char *format, ...) __printf(1, 2);
+const char *proc_path(pid_t pid, const char *name);
+int open_file(const char *path, int flags);
+/* Without the final newline; valid until the next call. */
+const char *read_text(const char *path);
+const char *read_to_end(int fd);
+long read_number(const char *path);
+/* The number after @key in a file such as /proc/vmstat */
+long read_key(const char *path, const char *key);
+long vmstat(const char *key);
+long meminfo_bytes(const char *key);
+/* These return 0 or a negative errno. */
+int write_all(int fd, const char *data);
+int try_write(const char *path, const char *data);
+void write_text(const char *path, const char *data);
+
+/* records.c: files of key=value lines */
+
+struct record {
+	char line[1024];
+};
+
+FILE *open_records(const char *path);
+/* Finds the next line that has all the space-separated @words. */
+bool next_record(FILE *file, const char *words, struct record *record);
+/* Counts such lines, and keeps the last in @last if that is not NULL. */
+int find_records(const char *path, const char *words, struct record *last);
+const char *field_text(const struct record *record, const char *key);
+long field(const struct record *record, const char *key);
+
+/* settings.c */
+
+/* Changes a sysfs or sysctl file until the end of the test. */
+void set(const char *path, const char *value);
+void set_number(const char *path, long value);
+void set_size_enabled(size_t size, const char *value);
+void restore_settings(void);
+
+/* khugepaged.c */
+
+void park_khugepaged(void);
+/* Lets khugepaged scan all memory, and parks it again. */
+void run_khugepaged(void);
+
+/* wait.c */
+
+#define DEADLINE_SECONDS 60
+
+struct wait {
+	long deadline;
+	useconds_t pause;
+};
+
+bool keep_waiting(struct wait *wait);
+
+/* Polls until @condition holds or the deadline passes, and tells which. */
+#define eventually(condition) ({				\
+	struct wait __wait = {};				\
+	bool __met;						\
+								\
+	do {							\
+		__met = (condition);				\
+	} while (!__met && keep_waiting(&__wait));		\
+	__met;							\
+})
+
+/* Gives the background threads time to do what they should not. */
+void settle(void);
+
+/* memory.c: private anonymous mappings */
+
+size_t block_size(void);
+char *align_up(const void *address, size_t alignment);
+char *map_with(void *address, size_t length, int protection, int flags);
+char *map(size_t length);
+/* Aligned to a block */
+char *map_blocks(size_t blocks);
+char *reserve_blocks(size_t blocks);
+/* Maps writable memory over a reservation. */
+char *overlay(char *address, size_t length);
+/* Moves a mapping to a new, aligned address. */
+char *move_mapping(char *address, size_t length, size_t new_length);
+char *grow_heap(size_t length);
+void unmap(char *address, size_t length);
+void advise(char *address, size_t length, int advice);
+/* Writes a mark, made of its offset, at every @stride bytes. */
+void touch(char *start, size_t length, size_t stride);
+/* Whether those marks are there, and the other pages begin with zeros */
+bool intact(const char *start, size_t length, size_t stride);
+void read_pages(const char *start, size_t length);
+bool all_zero(const char *start, size_t length);
+/* A mapping with one page of each block touched; one with all of them */
+char *sparse_blocks(size_t blocks);
+char *dense_blocks(size_t blocks);
+
+/* pages.c: what backs an address */
+
+/* These leave out the zero page. Huge means mapped by a PMD. */
+size_t huge_bytes_of(pid_t pid, const char *start, size_t length);
+size_t huge_bytes(const char *start, size_t length);
+size_t resident_bytes(const char *start, size_t length);
+/* Of the whole blocks in the range */
+int huge_percent(const char *start, size_t length);
+/* A character for each block: H if it is huge, else a dot */
+const char *block_map(const char *start, size_t blocks);
+/* Touches each block, and gives the block map. */
+const char *touch_blocks(char *start, size_t blocks);
+/* Whether a new mapping gets a huge page at its first fault */
+bool gets_huge_page(void);
+unsigned long page_frame(const char *address);
+bool frame_has_flag(unsigned long frame, int flag);
+/* The size of the folio at @address, or 0 if there is none */
+size_t folio_size(const char *address);
+size_t bytes_in_folios(const char *start, size_t length, size_t size);
+size_t bytes_on_node(const char *start, size_t length, int node);
+
+/* process.c */
+
+/* Forks. The parent goes on when the child calls hold(). */
+pid_t fork_until_held(void);
+void hold(void);
+/* Resumes a held child until it holds again. */
+void step(pid_t pid);
+/* Lets a child run to its end, and returns its wait status. */
+int finish(pid_t pid);
+void become_user(uid_t uid);
+void pin_to_cpu(int cpu);
+/* A numeric field of /proc/<pid>/stat, counted as in proc(5) */
+unsigned long stat_field(pid_t pid, int number);
+char *data_origin(void);
+char *heap_origin(void);
+long page_faults(void);
+pid_t find_kernel_thread(const char *name);
+
+#define SELF "/proc/self/exe"
+
+/*
+ * Defines something that this program does, instead of testing, when a test
+ * executes it. A role reports by printing.
+ */
+#define ROLE(name)							\
+static void role_##name(void);						\
+static void __attribute__((constructor))				\
+start_role_##name(int argc, char **argv)				\
+{									\
+	play_role(argc, argv, #name, role_##name);			\
+}									\
+static void role_##name(void)
+
+void play_role(int argc, char **argv, const char *name, void (*role)(void));
+/* These return what was printed, as read_text() does. */
+const char *run_role(const char *program, const char *name);
+const char *run_shell(const char *command);
+void copy_self(const char *path, mode_t mode);
+
+/* cgroup.c */
+
+/* Moves the caller into CGROUPS/@name, which is made if need be. */
+void join_cgroup(const char *name);
+/* Kills what is in those cgroups, and removes them. */
+void remove_cgroups(void);
+
+/* profile.c */
+
+/* Adds the commit row. Returns 0 or a negative errno. */
+int try_load(pid_t pid, const char *rows);
+void load_into(pid_t pid, const char *rows);
+void load(const char *format, ...) __printf(1, 2);
+/* How many decisions mm_decisions counts at @point for @reason */
+long decisions(pid_t pid, const char *point, const char *reason);
+long pool_pages(int node);
+/* Starts a process whose untouched memory keeps a node's pool this full. */
+pid_t fill_pool(int node, long blocks);
+
+/* pressure.c: change THP settings first, since that raises min_free_kbytes */
+
+/* Sets aside all free memory but about @bytes. */
+void leave_free(size_t bytes);
+/* Leaves about @bytes free, in pieces of @grain, and no free block. */
+void fragment_memory(size_t bytes, size_t grain);
+
+/* trace.c */
+
+/* Records, afresh, the events cbmm:@event that pass @filter. */
+void start_trace(const char *event, const char *filter);
+int traced_events(void);
+void remove_trace(void);
+
+/* fixture.c */
+
+void begin_test(void);
+void end_test(void);
+
+#endif

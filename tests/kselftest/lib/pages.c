@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What backs an address, as told by interfaces that owe nothing to CBMM. */
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/kernel-page-flags.h>
+#include <stdint.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "library.h"
+
+#define PAGEMAP_PRESENT	(1ULL << 63)
+#define PAGEMAP_FRAME	((1ULL << 55) - 1)
+
+static size_t scan(pid_t pid, const char *start, size_t length, uint64_t categories)
+{
+	int fd = open_file(proc_path(pid, "pagemap"), O_RDONLY);
+	struct page_region regions[64];
+	struct pm_scan_arg request = {
+		.size = sizeof(request),
+		.start = (uintptr_t)start,
+		.end = (uintptr_t)start + length,
+		.vec = (uintptr_t)regions,
+		.vec_len = ARRAY_SIZE(regions),
+		.category_mask = categories | PAGE_IS_PFNZERO,
+		.category_inverted = PAGE_IS_PFNZERO,
+		.return_mask = categories,
+	};
+	size_t bytes = 0;
+
+	for (; request.start < request.end; request.start = request.walk_end) {
+		int count = ioctl(fd, PAGEMAP_SCAN, &request);
+
+		if (count < 0)
+			die("PAGEMAP_SCAN: %m");
+		for (int i = 0; i < count; i++)
+			bytes += regions[i].end - regions[i].start;
+	}
+	close(fd);
+	return bytes;
+}
+
+size_t huge_bytes_of(pid_t pid, const char *start, size_t length)
+{
+	return scan(pid, start, length, PAGE_IS_PRESENT | PAGE_IS_HUGE);
+}
+
+size_t huge_bytes(const char *start, size_t length)
+{
+	return huge_bytes_of(0, start, length);
+}
+
+size_t resident_bytes(const char *start, size_t length)
+{
+	return scan(0, start, length, PAGE_IS_PRESENT);
+}
+
+int huge_percent(const char *start, size_t length)
+{
+	const char *first = align_up(start, BLOCK);
+	size_t whole = (start + length - first) / BLOCK * BLOCK;
+
+	return huge_bytes(first, whole) * 100 / whole;
+}
+
+const char *block_map(const char *start, size_t blocks)
+{
+	char picture[blocks + 1];
+
+	for (size_t i = 0; i < blocks; i++)
+		picture[i] = huge_bytes(start + i * BLOCK, BLOCK) ? 'H' : '.';
+	picture[blocks] = '\0';
+	return text("%s", picture);
+}
+
+const char *touch_blocks(char *start, size_t blocks)
+{
+	touch(start, blocks * BLOCK, BLOCK);
+	return block_map(start, blocks);
+}
+
+/* Through smaps, which even a process that is not dumpable may read */
+bool gets_huge_page(void)
+{
+	char *start = map_blocks(1);
+	long before = read_key("/proc/self/smaps_rollup", "AnonHugePages");
+	long after;
+
+	touch(start, BLOCK, BLOCK);
+	after = read_key("/proc/self/smaps_rollup", "AnonHugePages");
+	unmap(start, BLOCK);
+	return after > before;
+}
+
+/* An entry past the end of the table is 0. */
+static uint64_t read_entry(int fd, unsigned long index)
+{
+	uint64_t entry = 0;
+
+	if (pread(fd, &entry, sizeof(entry), index * sizeof(entry)) < 0)
+		die("read page table entry: %m");
+	return entry;
+}
+
+/* 0 if nothing is mapped */
+unsigned long page_frame(const char *address)
+{
+	int fd = open_file("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry = read_entry(fd, (uintptr_t)address / PAGE);
+
+	close(fd);
+	return entry & PAGEMAP_PRESENT ? entry & PAGEMAP_FRAME : 0;
+}
+
+bool frame_has_flag(unsigned long frame, int flag)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = open_file("/proc/kpageflags", O_RDONLY | O_CLOEXEC);
+	return read_entry(fd, frame) >> flag & 1;
+}
+
+size_t folio_size(const char *address)
+{
+	unsigned long head = page_frame(address), pages = 1;
+
+	if (!head || frame_has_flag(head, KPF_ZERO_PAGE))
+		return 0;
+	/* Folios are aligned to their size, which is a power of two. */
+	while (frame_has_flag(head, KPF_COMPOUND_TAIL))
+		head &= head - 1;
+	while (frame_has_flag(head + pages, KPF_COMPOUND_TAIL))
+		pages *= 2;
+	return pages * PAGE;
+}
+
+size_t bytes_in_folios(const char *start, size_t length, size_t size)
+{
+	size_t bytes = 0;
+
+	for (const char *at = align_up(start, size); at < start + length; at += size) {
+		if (folio_size(at) == size)
+			bytes += resident_bytes(at, size);
+	}
+	return bytes;
+}
+
+size_t bytes_on_node(const char *start, size_t length, int node)
+{
+	size_t bytes = 0;
+
+	for (const char *page = start; page < start + length; page += PAGE) {
+		int status;
+
+		if (syscall(SYS_move_pages, 0, 1, &page, NULL, &status, 0))
+			die("move_pages: %m");
+		if (status == node)
+			bytes += PAGE;
+	}
+	return bytes;
+}

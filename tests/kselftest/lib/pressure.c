@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Making memory scarce or fragmented. */
+#include <sys/mman.h>
+
+#include "library.h"
+
+#define MIN_FREE_KB	2048
+/* What the fragmenter leaves alone, so as not to wake kswapd */
+#define MARGIN		(16 * MB)
+
+/* hugetlb takes memory without clearing it, which is what makes this quick. */
+void leave_free(size_t bytes)
+{
+	long excess;
+
+	if (!eventually(!pool_pages(0)))
+		die("the pool of an earlier test does not drain");
+	/* Free memory is to be neither held in reserve nor hidden in per-CPU lists. */
+	set_number(SYSCTL_VM "min_free_kbytes", MIN_FREE_KB);
+	set_number(SYSCTL_VM "watermark_boost_factor", 0);
+	set_number(SYSCTL_VM "percpu_pagelist_high_fraction", 1 << 20);
+	set_number(SYSCTL_VM "compaction_proactiveness", 0);
+	write_text(SYSCTL_VM "compact_memory", "1");
+
+	excess = meminfo_bytes("MemFree") - bytes;
+	if (excess < 0)
+		die("the test needs %zu MiB free", bytes / MB);
+	set_number(text("/sys/kernel/mm/hugepages/hugepages-%zukB/nr_hugepages", BLOCK / KB),
+		   excess / BLOCK);
+}
+
+static char *map_small_pages(size_t length)
+{
+	char *start = map(length);
+
+	advise(start, length, MADV_NOHUGEPAGE);
+	return start;
+}
+
+static void take_free_blocks(void)
+{
+	char *start;
+
+	do {
+		start = sparse_blocks(1);
+	} while (huge_bytes(start, BLOCK));
+}
+
+/* Fills memory from two mappings in turn, and then frees one of them. */
+void fragment_memory(size_t bytes, size_t grain)
+{
+	char *first, *second;
+
+	leave_free(2 * bytes + MARGIN);
+	if (fork_until_held())
+		return;
+
+	join_cgroup("fragmenter");
+	load("clear");
+	first = map_small_pages(bytes);
+	second = map_small_pages(bytes);
+	for (size_t offset = 0; offset < bytes; offset += grain) {
+		touch(first + offset, grain, PAGE);
+		touch(second + offset, grain, PAGE);
+	}
+	/* Keeping the even frames is harder on compaction, which samples them. */
+	unmap(page_frame(first + bytes / 2) % 2 ? first : second, bytes);
+	take_free_blocks();
+	hold();
+	_exit(0);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading profiles, and asking CBMM what it made of them. */
+#include <fcntl.h>
+
+#include "library.h"
+
+int try_load(pid_t pid, const char *rows)
+{
+	int fd = open(proc_path(pid, "mm_profile"), O_WRONLY);
+	int error;
+
+	if (fd < 0)
+		return -errno;
+	error = write_all(fd, rows) ?: write_all(fd, "\ncommit\n");
+	close(fd);
+	return error;
+}
+
+void load_into(pid_t pid, const char *rows)
+{
+	int error = try_load(pid, rows);
+
+	if (error)
+		die("load: %s: %.200s", strerror(-error), read_text(proc_path(pid, "mm_profile")));
+}
+
+void load(const char *format, ...)
+{
+	va_list arguments;
+	char rows[2048];
+
+	va_start(arguments, format);
+	if (vsnprintf(rows, sizeof(rows), format, arguments) >= sizeof(rows))
+		die("the profile is too long");
+	va_end(arguments);
+	load_into(0, rows);
+}
+
+long decisions(pid_t pid, const char *point, const char *reason)
+{
+	FILE *file = open_records(proc_path(pid, "mm_decisions"));
+	struct record record;
+	long count = 0;
+
+	while (next_record(file, text("point=%s", point), &record)) {
+		const char *reasons = text(",%s", field_text(&record, "reasons"));
+		const char *found = strstr(reasons, text(",%s:", reason));
+
+		if (found)
+			count += atol(strchr(found, ':') + 1);
+	}
+	fclose(file);
+	return count;
+}
+
+long pool_pages(int node)
+{
+	return read_number(text(CBMM "node%d/pool_pages", node));
+}
+
+pid_t fill_pool(int node, long blocks)
+{
+	pid_t pid;
+
+	set_number(CBMM "pool_max_mb", blocks * BLOCK / MB);
+	pid = fork_until_held();
+	if (!pid) {
+		pin_to_cpu(atoi(read_text(text("/sys/devices/system/node/node%d/cpulist", node))));
+		load("huge,mmap,,,1s");
+		map_blocks(4 * blocks);
+		hold();
+		_exit(0);
+	}
+	if (!eventually(pool_pages(node) == blocks))
+		die("node %d's pool has %ld pages, not %ld", node, pool_pages(node), blocks);
+	return pid;
+}

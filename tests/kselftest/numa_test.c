@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Placement on two NUMA nodes, of every kind of page that CBMM has a hand in. */
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+
+#include "fixture.h"
+
+#define BLOCKS	4
+#define LENGTH	(BLOCKS * BLOCK)
+#define HUGE	"huge,any,,,1s\n"
+
+FIXTURE_VARIANT(place) {
+	const char *rows;
+	bool huge, pool, medium, eager;
+};
+
+CBMM_FIXTURE(place)
+
+FIXTURE_VARIANT_ADD(place, base) { "huge,any,,,0\n" };
+FIXTURE_VARIANT_ADD(place, multi_size) { "", .medium = true };
+FIXTURE_VARIANT_ADD(place, huge) { HUGE, .huge = true };
+FIXTURE_VARIANT_ADD(place, ungoverned_huge) { COLLAPSE_ONLY, .huge = true };
+FIXTURE_VARIANT_ADD(place, pool) { HUGE, .huge = true, .pool = true };
+FIXTURE_VARIANT_ADD(place, eager) { "huge,any,,,0\neager,mmap,,,100%\n", .eager = true };
+FIXTURE_VARIANT_ADD(place, collapsed) { HUGE COLLAPSE_ONLY, .huge = true };
+
+#define NEEDS_TWO_NODES() do {						\
+	if (access("/sys/devices/system/node/node1", F_OK))		\
+		SKIP(return, "needs two nodes");			\
+} while (0)
+
+/* Runs on node 0, with @node_rows and the rows that give the variant's pages. */
+static void prepare(const FIXTURE_VARIANT(place) *variant, const char *node_rows)
+{
+	char *rows = strdup(node_rows);
+
+	set(CBMM "models/prezero", variant->pool ? "1" : "0");
+	if (variant->pool) {
+		fill_pool(0, BLOCKS);
+		fill_pool(1, BLOCKS);
+	}
+	pin_to_cpu(0);
+	set_size_enabled(MEDIUM, "madvise");
+	load("%s\n%s%s", rows, variant->rows,
+	     variant->medium ? text("huge-%zuK,any,,,100ms", MEDIUM / KB) : "");
+	free(rows);
+}
+
+/* Fills a mapping, and checks that its pages are of the variant's kind. */
+static char *fill(struct __test_metadata *_metadata, const FIXTURE_VARIANT(place) *variant,
+		  char *start)
+{
+	long hits = vmstat("cbmm_pool_hit");
+
+	if (!variant->eager)
+		touch(start, LENGTH, PAGE);
+	if (variant->huge)
+		EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+	EXPECT_EQ(variant->huge ? BLOCK : variant->medium ? MEDIUM : PAGE, folio_size(start));
+	EXPECT_EQ(variant->pool ? BLOCKS : 0, vmstat("cbmm_pool_hit") - hits);
+	return start;
+}
+
+static size_t fill_and_count(struct __test_metadata *_metadata,
+			     const FIXTURE_VARIANT(place) *variant, int node)
+{
+	return bytes_on_node(fill(_metadata, variant, map_blocks(BLOCKS)), LENGTH, node);
+}
+
+static void set_task_policy(int mode, int node)
+{
+	unsigned long nodes = 1UL << node;
+
+	if (syscall(SYS_set_mempolicy, mode, &nodes, sizeof(nodes) * 8))
+		die("set_mempolicy: %m");
+}
+
+static void confine_to(int node)
+{
+	join_cgroup("confined");
+	write_text(CGROUPS "confined/cpuset.mems", text("%d", node));
+}
+
+TEST_F(place, row_prefers_its_node_in_its_region)
+{
+	int mode = -1;
+	char *start;
+
+	NEEDS_TWO_NODES();
+	prepare(variant, text("node,mmap,%zu,%zu,1", BLOCK, 3 * BLOCK));
+	start = fill(_metadata, variant, map_blocks(BLOCKS));
+	EXPECT_EQ(2 * BLOCK, bytes_on_node(start + BLOCK, 2 * BLOCK, 1));
+	EXPECT_EQ(2 * BLOCK, bytes_on_node(start, LENGTH, 0));
+
+	ASSERT_EQ(0, syscall(SYS_get_mempolicy, &mode, NULL, 0, start + BLOCK, MPOL_F_ADDR));
+	EXPECT_EQ(MPOL_DEFAULT, mode);
+}
+
+TEST_F(place, range_interleaves)
+{
+	char *start;
+	size_t unit;
+
+	NEEDS_TWO_NODES();
+	prepare(variant, "node,any,,,0-1");
+	start = fill(_metadata, variant, map_blocks(BLOCKS));
+	unit = folio_size(start);
+	EXPECT_EQ(LENGTH / 2, bytes_on_node(start, LENGTH, 1));
+	EXPECT_EQ(unit, bytes_on_node(start, 2 * unit, 1));
+}
+
+TEST_F(place, task_policy_wins)
+{
+	NEEDS_TWO_NODES();
+	prepare(variant, "node,any,,,0");
+	set_task_policy(MPOL_BIND, 1);
+	EXPECT_EQ(LENGTH, fill_and_count(_metadata, variant, 1));
+}
+
+TEST_F(place, mapping_policy_wins)
+{
+	unsigned long node0 = 1;
+	char *start;
+
+	NEEDS_TWO_NODES();
+	prepare(variant, "node,any,,,1");
+	start = reserve_blocks(BLOCKS);
+	ASSERT_EQ(0, syscall(SYS_mbind, start, LENGTH, MPOL_PREFERRED, &node0, 8, 0));
+	ASSERT_EQ(0, mprotect(start, LENGTH, PROT_READ | PROT_WRITE));
+	EXPECT_EQ(LENGTH, bytes_on_node(fill(_metadata, variant, start), LENGTH, 0));
+}
+
+TEST_F(place, cpuset_wins)
+{
+	NEEDS_TWO_NODES();
+	prepare(variant, "node,any,,,0");
+	confine_to(1);
+	EXPECT_EQ(LENGTH, fill_and_count(_metadata, variant, 1));
+}
+
+TEST_F(place, policy_holds_without_a_row)
+{
+	NEEDS_TWO_NODES();
+	prepare(variant, "");
+	set_task_policy(MPOL_PREFERRED, 1);
+	EXPECT_EQ(LENGTH, fill_and_count(_metadata, variant, 1));
+}
+
+CBMM_FIXTURE(node)
+
+TEST_F(node, collapse_moves_older_pages_to_the_row)
+{
+	char *start;
+
+	NEEDS_TWO_NODES();
+	pin_to_cpu(0);
+	set(THP "enabled", "madvise");
+	start = dense_blocks(BLOCKS);
+	ASSERT_EQ(LENGTH, bytes_on_node(start, LENGTH, 0));
+	load(HUGE "node,any,,,1");
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+	EXPECT_EQ(LENGTH, bytes_on_node(start, LENGTH, 1));
+}
+
+TEST_F(node, row_does_nothing_when_switched_off)
+{
+	NEEDS_TWO_NODES();
+	pin_to_cpu(0);
+	load("node,any,,,1");
+	set(CBMM "mode", "shadow");
+	EXPECT_EQ(BLOCK, bytes_on_node(dense_blocks(1), BLOCK, 0));
+	set(CBMM "mode", "on");
+	set(CBMM "models/node", "0");
+	EXPECT_EQ(BLOCK, bytes_on_node(dense_blocks(1), BLOCK, 0));
+}
+
+TEST_F(node, missing_node_is_refused_by_name)
+{
+	int missing = 0;
+
+	while (!access(text("/sys/devices/system/node/node%d", missing), F_OK))
+		missing++;
+	EXPECT_EQ(-EINVAL, try_load(0, text("node,any,,,%d", missing)));
+	EXPECT_NE(NULL, strstr(read_text("/proc/self/mm_profile"), text("node %d", missing)));
+	EXPECT_EQ(-EINVAL, try_load(0, text("node,any,,,0-%d", missing)));
+	EXPECT_NE(NULL, strstr(read_text("/proc/self/mm_profile"), text("node %d", missing)));
+}
+
+TEST_HARNESS_MAIN
