@@ -14,6 +14,8 @@ FIXTURE_VARIANT(give_back) {
 	bool huge, medium, eager, collapsed;
 };
 
+typedef FIXTURE_VARIANT(give_back) bloat_kind_t;
+
 CBMM_FIXTURE(give_back)
 
 FIXTURE_VARIANT_ADD(give_back, huge) { .huge = true };
@@ -23,7 +25,7 @@ FIXTURE_VARIANT_ADD(give_back, eager_huge) { .eager = true, .huge = true };
 FIXTURE_VARIANT_ADD(give_back, collapsed) { .huge = true, .collapsed = true };
 
 /* A mapping that is all resident, and mostly unused */
-static char *map_bloated(const FIXTURE_VARIANT(give_back) *variant, size_t blocks)
+static char *map_bloated(const bloat_kind_t *variant, size_t blocks)
 {
 	const char *region = text("mmap:%zu:0", blocks * BLOCK);
 	size_t length = blocks * BLOCK;

@@ -60,7 +60,7 @@ TEST_F(profile, last_close_puts_it_in_force)
 
 TEST_F(profile, writes_may_be_split_anywhere)
 {
-	const char *file = "\xef\xbb\xbf" "Action;Region;Start;End;Value\r\n"
+	const char *file = "\357\273\277Action;Region;Start;End;Value\r\n"
 			   "# A note\r\n\"HUGE\"; any ;;;10ms\r\n";
 	int fd = open_profile();
 

@@ -8,6 +8,8 @@ FIXTURE_VARIANT(as_stock) {
 	bool always;
 };
 
+typedef FIXTURE_VARIANT(as_stock) setup_t;
+
 CBMM_FIXTURE(as_stock)
 
 FIXTURE_VARIANT_ADD(as_stock, off_always) { "off", true, true };
@@ -18,7 +20,7 @@ FIXTURE_VARIANT_ADD(as_stock, no_profile_always) { "on", false, true };
 FIXTURE_VARIANT_ADD(as_stock, no_profile_madvise) { "on", false, false };
 
 /* In force, this would make the first block huge, and populate the second. */
-static void prepare(const FIXTURE_VARIANT(as_stock) *variant)
+static void prepare(const setup_t *variant)
 {
 	set(CBMM "mode", variant->mode);
 	set(THP "enabled", variant->always ? "always" : "madvise");

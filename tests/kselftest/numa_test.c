@@ -14,6 +14,8 @@ FIXTURE_VARIANT(place) {
 	bool huge, pool, medium, eager;
 };
 
+typedef FIXTURE_VARIANT(place) page_kind_t;
+
 CBMM_FIXTURE(place)
 
 FIXTURE_VARIANT_ADD(place, base) { "huge,any,,,0\n" };
@@ -30,7 +32,7 @@ FIXTURE_VARIANT_ADD(place, collapsed) { HUGE COLLAPSE_ONLY, .huge = true };
 } while (0)
 
 /* Runs on node 0, with @node_rows and the rows that give the variant's pages. */
-static void prepare(const FIXTURE_VARIANT(place) *variant, const char *node_rows)
+static void prepare(const page_kind_t *variant, const char *node_rows)
 {
 	char *rows = strdup(node_rows);
 
@@ -47,8 +49,7 @@ static void prepare(const FIXTURE_VARIANT(place) *variant, const char *node_rows
 }
 
 /* Fills a mapping, and checks that its pages are of the variant's kind. */
-static char *fill(struct __test_metadata *_metadata, const FIXTURE_VARIANT(place) *variant,
-		  char *start)
+static char *fill(struct __test_metadata *_metadata, const page_kind_t *variant, char *start)
 {
 	long hits = vmstat("cbmm_pool_hit");
 
@@ -61,8 +62,8 @@ static char *fill(struct __test_metadata *_metadata, const FIXTURE_VARIANT(place
 	return start;
 }
 
-static size_t fill_and_count(struct __test_metadata *_metadata,
-			     const FIXTURE_VARIANT(place) *variant, int node)
+static size_t fill_and_count(struct __test_metadata *_metadata, const page_kind_t *variant,
+			     int node)
 {
 	return bytes_on_node(fill(_metadata, variant, map_blocks(BLOCKS)), LENGTH, node);
 }
