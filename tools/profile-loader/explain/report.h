@@ -16,7 +16,7 @@ struct section {
 struct report {
 	const struct subject *subject;
 	struct findings vetoes;
-	ARRAY(struct section) sections;
+	DECLARE_ARRAY(struct section, sections);
 	struct findings not_covered;
 
 	/* Only in a report on one address. */

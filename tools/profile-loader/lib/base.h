@@ -11,7 +11,7 @@
 #include <linux/kernel.h>
 
 /* A growable array, empty when zeroed. */
-#define ARRAY(type)	struct { type *items; size_t count; }
+#define DECLARE_ARRAY(type, name)	struct { typeof(type *) items; size_t count; } name
 
 /* Add a zeroed item to @array, and return it. Earlier items may move. */
 #define append(array) ({								\
@@ -21,7 +21,7 @@
 })
 
 #define for_each(item, array)								\
-	for (typeof(*(array)->items) *item = (array)->items;				\
+	for (__auto_type item = (array)->items;						\
 	     item && item < (array)->items + (array)->count; item++)
 
 void *make_room(void *items, size_t count, size_t item_size);

@@ -15,7 +15,7 @@ struct row {
 
 struct profile {
 	const char *name;
-	ARRAY(struct row) rows;
+	DECLARE_ARRAY(struct row, rows);
 	bool clear;
 };
 

@@ -11,7 +11,7 @@ struct field {
 };
 
 struct record {
-	ARRAY(struct field) fields;
+	DECLARE_ARRAY(struct field, fields);
 };
 
 struct records {

@@ -19,7 +19,7 @@ struct page_scanner {
 struct residency {
 	u64 resident;
 	u64 by_order[MAX_ORDERS];
-	ARRAY(u64) by_node;
+	DECLARE_ARRAY(u64, by_node);
 };
 
 struct page_scanner open_page_scanner(pid_t pid);

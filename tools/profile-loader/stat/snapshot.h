@@ -21,8 +21,8 @@ struct snapshot {
 	char *mode;
 	char *bpf_model;
 	u64 promote_queue;
-	ARRAY(struct pool) pools;
-	ARRAY(struct learned_cost) costs;
+	DECLARE_ARRAY(struct pool, pools);
+	DECLARE_ARRAY(struct learned_cost, costs);
 	struct record counters;		/* cbmm_* of /proc/vmstat, without the prefix */
 
 	/* From debugfs, so empty unless @has_debugfs. */
