@@ -5,7 +5,7 @@
 static const struct verb * const verbs[] = {
 	&run_verb, &load_verb, &show_verb, &clear_verb, &check_verb,
 	&why_verb, &stat_verb, &doctor_verb,
-	&record_verb, &reduce_verb, &import_verb, &plot_verb,
+	&record_verb, &reduce_verb, &import_verb, &plot_verb, &measure_verb,
 };
 
 static void print_usage(FILE *out)
@@ -14,7 +14,8 @@ static void print_usage(FILE *out)
 	      "Tell the kernel what huge pages are worth to a program, and see what it decided.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
-		fprintf(out, "  %-8s%s\n", verbs[i]->name, verbs[i]->summary);
+		if (verbs[i]->summary)
+			fprintf(out, "  %-8s%s\n", verbs[i]->name, verbs[i]->summary);
 	fputs("\nSee cbmm VERB --help, and cbmm(1). cbmm --version prints the version.\n", out);
 }
 

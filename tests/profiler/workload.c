@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A program whose use of memory is known, for the profiler's tests and validations.
+ *
+ * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-w] KIND:MIB...
+ *
+ * It maps each part, and then loads from the hot ones in a thread.
+ *   hot, cold	every page is written
+ *   sparse	one page in 64
+ *   clustered	64 KiB in every 512 KiB
+ *   read	every page is read, none written
+ *   -p		random (dependent loads), independent, strided or sequential
+ *   -1		the parts share one mapping; otherwise each has its own, as malloc() makes them
+ *   -g		keep the mappings apart with guards
+ *   -f		do it all in a child whose parent exits, like a daemon
+ *   -H		ask for huge pages with madvise()
+ *   -w		at the end, wait for standard input to close
+ *
+ * Then it prints the address and size of each part, and the CPU time that it took.
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MAX_PARTS	16
+#define PAGE		4096
+#define LINE		64
+#define BATCH		10000
+
+static struct part {
+	const char *kind;
+	size_t size;
+	char *memory;
+	uint64_t position;
+} parts[MAX_PARTS];
+
+static int part_count;
+static const char *pattern = "random";
+static double seconds;
+static long long loads;
+
+static bool is(const char *a, const char *b)
+{
+	return !strcmp(a, b);
+}
+
+static double now(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+static char *map(size_t size, int protection)
+{
+	char *memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+			    -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	return memory;
+}
+
+static char *map_part(size_t size, bool guarded)
+{
+	char *memory;
+
+	if (!guarded)
+		return map(size + PAGE, PROT_READ | PROT_WRITE);
+	memory = map(size + 2 * PAGE, PROT_NONE) + PAGE;
+	if (mprotect(memory, size, PROT_READ | PROT_WRITE))
+		err(1, "mprotect");
+	return memory;
+}
+
+static uint64_t load(const struct part *part, size_t offset)
+{
+	return __atomic_load_n((uint64_t *)(part->memory + offset), __ATOMIC_RELAXED);
+}
+
+static void fill(const struct part *part)
+{
+	size_t step = is(part->kind, "sparse") ? 64 * PAGE : PAGE;
+	bool clustered = is(part->kind, "clustered"), read_only = is(part->kind, "read");
+
+	for (size_t offset = 0; offset < part->size; offset += step) {
+		if (read_only)
+			load(part, offset);
+		else if (!clustered || (uintptr_t)(part->memory + offset) % (512 << 10) < 64 << 10)
+			part->memory[offset] = 1;
+	}
+}
+
+static uint64_t xorshift(uint64_t state)
+{
+	state ^= state << 13;
+	state ^= state >> 7;
+	return state ^ state << 17;
+}
+
+static void load_batch(struct part *part)
+{
+	size_t lines = part->size / LINE, stride = is(pattern, "strided") ? PAGE + LINE : LINE;
+	uint64_t at = part->position;
+
+	if (is(pattern, "random")) {
+		for (int i = 0; i < BATCH; i++)
+			at = xorshift(at + 1 + load(part, ((at >> 32) * lines >> 32) * LINE));
+	} else if (is(pattern, "independent")) {
+		for (int i = 0; i < BATCH; i++, at = xorshift(at + 1))
+			load(part, ((at >> 32) * lines >> 32) * LINE);
+	} else {
+		for (int i = 0; i < BATCH; i++) {
+			load(part, at);
+			at += at + stride < part->size ? stride : stride - part->size;
+		}
+	}
+	part->position = at;
+}
+
+static void *use_hot_parts(void *unused)
+{
+	double end = now(CLOCK_MONOTONIC) + seconds;
+
+	for (long long done = 0; loads ? done < loads : now(CLOCK_MONOTONIC) < end; done += BATCH)
+		for (int i = 0; i < part_count; i++)
+			if (is(parts[i].kind, "hot"))
+				load_batch(&parts[i]);
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	bool flag[128] = { false };
+	double start, filled;
+	size_t total = 0;
+	pthread_t thread;
+	char *shared;
+	int option;
+
+	while ((option = getopt(argc, argv, "s:n:p:1gfHw")) != -1) {
+		if (option == '?')
+			return 2;
+		flag[option] = true;
+		seconds = option == 's' ? strtod(optarg, NULL) : seconds;
+		loads = option == 'n' ? strtod(optarg, NULL) : loads;
+		pattern = option == 'p' ? optarg : pattern;
+	}
+	for (; optind < argc && part_count < MAX_PARTS; optind++, part_count++) {
+		parts[part_count].kind = strsep(&argv[optind], ":");
+		if (!argv[optind])
+			errx(2, "a part is KIND:MIB");
+		parts[part_count].size = strtoull(argv[optind], NULL, 10) << 20;
+		total += parts[part_count].size;
+	}
+	if (flag['f'] && fork())
+		return 0;
+
+	start = now(CLOCK_PROCESS_CPUTIME_ID);
+	shared = flag['1'] ? map_part(total, flag['g']) : NULL;
+	for (int i = 0; i < part_count; i++) {
+		parts[i].memory = shared ?: map_part(parts[i].size, flag['g']);
+		shared = shared ? shared + parts[i].size : NULL;
+		if (flag['H'] && madvise(parts[i].memory, parts[i].size, MADV_HUGEPAGE))
+			err(1, "madvise");
+	}
+	for (int i = 0; i < part_count; i++)
+		fill(&parts[i]);
+	filled = now(CLOCK_PROCESS_CPUTIME_ID);
+
+	if (pthread_create(&thread, NULL, use_hot_parts, NULL) || pthread_join(thread, NULL))
+		errx(1, "cannot run a thread");
+
+	for (int i = 0; i < part_count; i++)
+		printf("%s=%p+%zu ", parts[i].kind, parts[i].memory, parts[i].size);
+	printf("pid=%d fill_s=%.4f use_s=%.4f\n", getpid(), filled - start,
+	       now(CLOCK_PROCESS_CPUTIME_ID) - filled);
+	fflush(stdout);
+	while (flag['w'] && getchar() != EOF)
+		;
+	return 0;
+}

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which pages a process has touched, from /proc/PID/pagemap."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import struct
+from collections.abc import Iterator
+
+from ..units import BLOCK, MIB, PAGE, round_down
+
+ENTRY_BYTES = 8
+CHUNK = max(64 * MIB, BLOCK)
+
+# An entry's flags are all in its top byte, so bytes.translate() can test them.
+PRESENT, SWAPPED, FILE, EXCLUSIVE = 0x80, 0x40, 0x20, 0x01
+FRAME_MASK = (1 << 55) - 1
+
+
+def touched_table(required_if_present: int) -> bytes:
+    present = PRESENT | required_if_present
+    return bytes(
+        not flags & FILE and bool(flags & SWAPPED or flags & present == present)
+        for flags in range(256)
+    )
+
+
+# A page that was only read maps the zero page, which is present but never exclusive.
+TOUCHED_UNSHARED = touched_table(EXCLUSIVE)
+TOUCHED_SHARED = touched_table(0)
+
+PAGEMAP_SCAN = 0xC0606610
+PAGE_IS_PRESENT_OR_SWAPPED = 1 << 3 | 1 << 4
+SCAN_ARGUMENT = struct.Struct("12Q")
+
+
+class Pagemap:
+    def __init__(self, pid: int) -> None:
+        self._fd = os.open(f"/proc/{pid}/pagemap", os.O_RDONLY)
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+    def touched_blocks(self, start: int, end: int, shared: bool) -> Iterator[tuple[int, bytes]]:
+        """For each touched block, clipped to the range: its address, and a 0 or 1 for each page."""
+        table = TOUCHED_SHARED if shared else TOUCHED_UNSHARED
+        while start < end:
+            stop = min(end, round_down(start, BLOCK) + CHUNK)
+            pages = self._entries(start, stop)[ENTRY_BYTES - 1 :: ENTRY_BYTES].translate(table)
+            for block in range(round_down(start, BLOCK), stop, BLOCK):
+                first = max(block, start)
+                part = pages[(first - start) // PAGE : (block + BLOCK - start) // PAGE]
+                if 1 in part:
+                    yield first, part
+            start = stop if 1 in pages or stop == end else self._skip_hole(stop, end)
+
+    def frames(self, start: int, end: int) -> list[int]:
+        """The physical frame of each page, 0 if it is absent or we may not know."""
+        entries = memoryview(self._entries(start, end)).cast("Q")
+        return [entry & FRAME_MASK if entry >> 56 & PRESENT else 0 for entry in entries]
+
+    def _entries(self, start: int, end: int) -> bytes:
+        size = (end - start) // PAGE * ENTRY_BYTES
+        entries = os.pread(self._fd, size, start // PAGE * ENTRY_BYTES)
+        if len(entries) < size:
+            raise ProcessLookupError(errno.ESRCH, "the address space is gone")
+        return entries
+
+    def _skip_hole(self, start: int, end: int) -> int:
+        """The next block with a page. Sanitizers and runtimes reserve terabytes."""
+        found = (ctypes.c_uint64 * 3)()
+        search = (SCAN_ARGUMENT.size, 0, start, end, 0, ctypes.addressof(found), 1, 1)
+        categories = (0, 0, PAGE_IS_PRESENT_OR_SWAPPED, PAGE_IS_PRESENT_OR_SWAPPED)
+        try:
+            count = fcntl.ioctl(
+                self._fd, PAGEMAP_SCAN, bytearray(SCAN_ARGUMENT.pack(*search, *categories))
+            )
+        except OSError as error:
+            if error.errno != errno.ENOTTY:
+                raise
+            return start  # Before Linux 6.7 holes must be read.
+        return round_down(found[0], BLOCK) if count else end

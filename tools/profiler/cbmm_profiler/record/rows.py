@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turns priced blocks into the rows of a profile.
+
+A fault cannot know whether the rest of its block will be used, so only memory that was seen to
+be dense gets huge pages at its faults. All else waits for a collapse, which the kernel allows only
+once the block has filled. A region that matches nothing in another run thus costs no memory.
+"""
+
+from collections import defaultdict
+
+from ..costs import Costs
+from ..profile import ANYWHERE, Profile, Span
+from ..units import (
+    BLOCK,
+    BLOCK_PAGES,
+    CLUSTER,
+    CLUSTER_PAGES,
+    KIB,
+    MIB,
+    PAGE,
+    exact_size,
+    rough_size,
+    rough_time,
+)
+from .memory import Mapping
+from .naming import Group, group_mappings, heats_alike
+from .usage import Fill, Usage
+
+# What huge pages at faults may add, as a share of the touched memory.
+BLOAT_BUDGET = 0.02
+# Less than this share of the touched memory does not earn a row.
+SIGNIFICANT = 0.01
+NO_STALL_LIMIT = "1s"
+# Larger mappings are left to huge pages: populating one would be costly on a smaller input.
+SHORTEST_EAGER, LONGEST_EAGER = 64 * KIB, 4 * MIB
+EAGER_CHANCE = 0.95
+
+
+class RowWriter:
+    def __init__(
+        self, profile: Profile, mappings: list[Mapping], costs: Costs, stall_ns: float | None
+    ) -> None:
+        self._profile, self._mappings, self._costs = profile, mappings, costs
+        self._stall_ns = stall_ns
+        self._stall = NO_STALL_LIMIT if stall_ns is None else rough_time(stall_ns)
+        self._overall = Usage.of(b for mapping in mappings for b in mapping.blocks.values())
+        self._fewest_pages = max(BLOCK_PAGES, SIGNIFICANT * self._overall.touched)
+        self._groups = [
+            group
+            for group in group_mappings(mappings, self._overall)
+            if group.usage.pages >= self._fewest_pages
+        ]
+
+    def write(self) -> None:
+        if self._uniform():
+            self._profile.comment(f"All memory is used alike: {describe(self._overall)}.")
+            self._profile.row("huge", ANYWHERE, self._benefit(self._overall, BLOCK_PAGES))
+            if self._stall_ns is not None:
+                self._profile.row("stall", ANYWHERE, self._stall)
+        else:
+            at_fault = self._within_bloat_budget()
+            for group in self._groups:
+                self._write_group(group, group.span in at_fault)
+            self._write_rest()
+        self._write_eager()
+
+    def _uniform(self) -> bool:
+        overall = self._overall
+        return (
+            overall.untouched <= BLOAT_BUDGET * overall.touched
+            and not overall.maybe_huge
+            and all(group.fill in (Fill.DENSE, Fill.PARTIAL) for group in self._groups)
+            and heats_alike([group.usage for group in self._groups], overall)
+        )
+
+    def _within_bloat_budget(self) -> set[Span]:
+        budget, spans = BLOAT_BUDGET * self._overall.touched, set()
+        for group in sorted(self._groups, key=lambda g: g.usage.untouched / g.usage.pages):
+            if group.fill is Fill.DENSE and group.usage.untouched <= budget:
+                budget -= group.usage.untouched
+                spans.add(group.span)
+        return spans
+
+    def _benefit(self, usage: Usage, pages: int) -> str:
+        return rough_time(pages * (self._costs.fault_ns + usage.tlb_ns_per_page))
+
+    def _write_group(self, group: Group, at_fault: bool) -> None:
+        profile, span, usage = self._profile, group.span, group.usage
+        if group.fill is Fill.SPARSE:
+            waste = rough_size(usage.untouched * PAGE)
+            profile.comment(f"Sparse: {describe(usage)}. Huge pages would waste {waste}.")
+            profile.row("huge", span, "0")
+        elif group.fill is Fill.CLUSTERED:
+            profile.comment(f"Used in runs of {rough_size(CLUSTER)} or more: {describe(usage)}.")
+            profile.row("huge", span, "0")
+            profile.row(f"huge-{exact_size(CLUSTER)}", span, self._benefit(usage, CLUSTER_PAGES))
+            self._write_stall(group)
+        else:
+            kind = "Dense" if at_fault else "Huge once a block has filled"
+            profile.comment(f"{kind}: {describe(usage)}.")
+            profile.row("huge", span, self._benefit(usage, BLOCK_PAGES))
+            if at_fault:
+                self._write_stall(group)
+
+    def _write_stall(self, group: Group) -> None:
+        # Unless the kernel aligns the mapping, a cut moves within its block from run to run.
+        margin = 0 if group.longest and group.longest % BLOCK == 0 else BLOCK
+        region, start, end = group.span
+        span = Span(region, start and start + margin, end and end - margin)
+        self._profile.row("stall", span, self._stall)
+
+    def _write_rest(self) -> None:
+        named = {id(block) for group in self._groups for block in group.blocks}
+        dense = [b for mapping in self._mappings for b in mapping.blocks.values() if b.dense]
+        rest = Usage.of(block for block in dense if id(block) not in named)
+        usage = rest if rest.touched >= self._fewest_pages else Usage.of(dense)
+        self._profile.comment("Any other memory is promoted once a block has filled.")
+        self._profile.row("huge", ANYWHERE, self._benefit(usage, BLOCK_PAGES))
+        self._profile.row("stall", ANYWHERE, "0")
+
+    def _write_eager(self) -> None:
+        touched_by_length = defaultdict(list)
+        for mapping in self._mappings:
+            if SHORTEST_EAGER <= mapping.name.length <= LONGEST_EAGER:
+                usage = Usage.of(mapping.blocks.values())
+                touched_by_length[mapping.name.length].append(0 if usage.maybe_huge else usage.touched)
+        for length, touched in sorted(touched_by_length.items()):
+            pages = length // PAGE
+            chance = sum(touched) / (len(touched) * pages)
+            too_slow = self._stall_ns is not None and pages * self._costs.fault_ns > self._stall_ns
+            if chance >= EAGER_CHANCE and sum(touched) >= self._fewest_pages and not too_slow:
+                self._profile.comment(f"Filled whenever mapped: {len(touched)} seen.")
+                span = Span(f"mmap:{exact_size(length)}")
+                self._profile.row("eager", span, f"{int(100 * min(1, chance))}%")
+
+
+def describe(usage: Usage) -> str:
+    touched = rough_size(usage.touched * PAGE)
+    return f"{touched} touched, {usage.touched / usage.pages:.0%} of its blocks"

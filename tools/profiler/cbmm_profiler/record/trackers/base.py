@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What every tracker provides."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from ..memory import Snapshot
+
+WINDOW_S = 0.1
+
+
+class UnavailableError(Exception):
+    """The kernel lacks the tracker, we may not use it, or somebody else is using it."""
+
+
+class Reading(NamedTuple):
+    """The share of the resident pages in [start, end) that was accessed during a window."""
+
+    snapshot: Snapshot
+    start: int
+    end: int
+    accessed: float
+
+
+class Tracker(Protocol):
+    description: str
+
+    def watch(self, snapshots: list[Snapshot]) -> Iterator[Reading]:
+        """Watch the processes for one window."""
+
+    def close(self) -> None:
+        """Undo whatever was set up."""

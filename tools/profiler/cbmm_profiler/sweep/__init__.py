@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Make a profile from many runs, each with one slice of the memory huge."""

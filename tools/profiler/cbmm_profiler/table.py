@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Reads the CSV files that people bring: measurements, and other systems' profiles."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from .messages import ProfilerError, failure
+from .units import MIB
+
+LARGEST_FILE = 64 * MIB
+SEPARATORS = ",;\t"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class CellError(ValueError):
+    """A row that is wrong, or that cannot be expressed. The caller knows the line."""
+
+
+def located(path: Path, line: int, cause: object) -> ProfilerError:
+    return ProfilerError(f"{path}:{line}: {cause}")
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(LARGEST_FILE + 1)
+    if len(data) > LARGEST_FILE:
+        raise failure(f"{path}: larger than {LARGEST_FILE // MIB} MiB")
+    if b"\0" in data:
+        raise failure(f"{path}: holds NUL bytes; save it as CSV in UTF-8")
+    return data.decode("utf-8-sig", errors="surrogateescape")
+
+
+def split_rows(path: Path, text: str) -> list[Row]:
+    """The rows that hold anything, without comments, padding and trailing empty cells."""
+    lines = [
+        "" if line.lstrip(' \t"').startswith("#") else line
+        for line in io.StringIO(text, newline=None)
+    ]
+    votes = Counter(max(SEPARATORS, key=line.count) for line in lines if set(line) & set(SEPARATORS))
+    separator = votes.most_common(1)[0][0] if votes else ","
+    csv.field_size_limit(LARGEST_FILE)
+    reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True), []
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(reader.line_num, cells))
+    except csv.Error as error:
+        raise located(path, reader.line_num, error) from error
+    # A table may begin in any column of a spreadsheet.
+    while rows and not any(row.cells[0] for row in rows):
+        rows = [Row(row.line, row.cells[1:]) for row in rows]
+    return rows
+
+
+def parse_address(cell: str) -> int:
+    if not re.fullmatch(r"0x[0-9a-f]{1,32}|[0-9]{1,32}", cell, re.IGNORECASE):
+        raise CellError(f'"{cell}" is not a decimal or 0x hex number')
+    address = int(cell, 16 if "x" in cell.lower() else 10)
+    if address >= 1 << 64:
+        raise CellError(f"{cell} does not fit in 64 bits")
+    return address
+
+
+def parse_amount(cell: str) -> float:
+    """A count or a time, with a decimal point or comma, or with its digits in groups."""
+    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", cell):
+        raise CellError(f'"{cell}" is ambiguous: use a decimal point, and no digit groups')
+    grouped = re.fullmatch(r"[0-9]{1,3}([,.' \xa0\u202f])[0-9]{3}(\1[0-9]{3})+", cell)
+    number = cell.replace(grouped[1], "") if grouped else cell.replace(",", ".")
+    if not re.fullmatch(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", number, re.IGNORECASE):
+        raise CellError(f'"{cell}" is not a number of 0 or more')
+    if not math.isfinite(amount := float(number)) or amount >= 1 << 63:
+        raise CellError(f"{cell} is too large")
+    return amount
