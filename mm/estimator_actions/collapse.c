@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collapsing one block, for the promotion thread or for khugepaged. */
+#include <linux/khugepaged.h>
+#include <linux/memcontrol.h>
+#include <linux/sched/cputime.h>
+#include <linux/swap.h>
+#include <linux/swapops.h>
+
+#include "../internal.h"
+#include "actions.h"
+
+/* Boyer and Moore's vote: it finds the node with a majority, if there is one. */
+static void vote(struct cbmm_census *census, unsigned int *lead, int node)
+{
+	if (!*lead)
+		census->node = node;
+	*lead += node == census->node ? 1 : -1;
+}
+
+/* Under mmap_lock. False if the block is already huge, or has nothing to collapse. */
+bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
+		      struct cbmm_census *census)
+{
+	pmd_t *pmd = mm_find_pmd(vma->vm_mm, address);
+	unsigned int i, lead = 0, present = 0;
+	bool writable = false;
+	spinlock_t *ptl;
+	pte_t *table;
+
+	table = pmd ? pte_offset_map_lock(vma->vm_mm, pmd, address, &ptl) : NULL;
+	if (!table)
+		return false;
+
+	*census = (struct cbmm_census) {};
+	for (i = 0; i < PTRS_PER_PTE; i++, address += PAGE_SIZE) {
+		pte_t pte = ptep_get(table + i);
+		struct folio *folio = pte_present(pte) ? vm_normal_folio(vma, address, pte) : NULL;
+
+		if (folio) {
+			present++;
+			writable |= pte_write(pte);
+			census->shared += folio_likely_mapped_shared(folio);
+			vote(census, &lead, folio_nid(folio));
+		} else if (is_swap_pte(pte)) {
+			census->swapped++;
+		} else {
+			census->untouched++;
+		}
+	}
+	pte_unmap_unlock(table, ptl);
+
+	/* Not written since a fork: khugepaged's code takes that for shared. */
+	if (!writable)
+		census->shared = present;
+	return present;
+}
+
+static struct folio *allocate(struct mm_struct *mm, struct cbmm_decision *d)
+{
+	struct folio *folio;
+
+	if (d->estimate.in.supply == CBMM_SUPPLY_COMPACT)
+		folio = cbmm_compact(d);
+	else
+		folio = __folio_alloc_node(CBMM_GFP, PMD_ORDER, d->estimate.in.node);
+	count_vm_event(folio ? THP_COLLAPSE_ALLOC : THP_COLLAPSE_ALLOC_FAILED);
+	if (!folio)
+		return NULL;
+
+	/* The headroom counted the cgroup's own cold cache, so allow one round of reclaim. */
+	if (mem_cgroup_charge(folio, mm, GFP_TRANSHUGE | __GFP_NORETRY)) {
+		folio_put(folio);
+		return NULL;
+	}
+	count_memcg_folio_events(folio, THP_COLLAPSE_ALLOC, 1);
+	return folio;
+}
+
+static void learn(const struct cbmm_decision *d, u64 copy_ns)
+{
+	const struct cbmm_shares *share = &d->estimate.share;
+	const struct cbmm_inputs *in = &d->estimate.in;
+
+	if (in->swapped)
+		return;
+	/* In a block that is mostly zeroed, the fixed costs would pass for copying. */
+	if (in->untouched < in->pages / 2 && copy_ns > share->zero)
+		cbmm_learn(in->node, CBMM_COST_COPY,
+			   (copy_ns - share->zero) / (in->pages - in->untouched));
+	cbmm_check_estimate(CBMM_CHECKED_COLLAPSE, share->zero + share->copy, copy_ns);
+}
+
+/* Carry out a grant. The caller holds a user of the mm, and no lock. */
+bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+	u64 began = task_sched_runtime(current), allocated, ended;
+	struct folio *folio = allocate(est->mm, d);
+
+	/* A page that still waits in this CPU's batch could not be isolated. */
+	lru_add_drain();
+	allocated = task_sched_runtime(current);
+	if (!folio || !khugepaged_collapse_into(est->mm, in->address, folio, in->max_untouched)) {
+		d->verdict = CBMM_GRANT_FAILED;
+		return false;
+	}
+
+	ended = task_sched_runtime(current);
+	d->took = ended - began;
+	learn(d, ended - allocated);
+	count_vm_event(CBMM_PROMOTED);
+	if (in->untouched)
+		cbmm_speculate(est, false);
+	return true;
+}
+
+bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vma,
+			     unsigned long address, bool *mmap_locked)
+{
+	struct mm_struct *mm = est->mm;
+	struct cbmm_census census;
+	struct cbmm_decision d;
+
+	/* khugepaged holds only mmap_lock against exit, and a collapse drops it. */
+	if (__mm_estimator_governs(est, true) && cbmm_take_census(vma, address, &census) &&
+	    mmget_not_zero(mm)) {
+		cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_KHUGEPAGED);
+		if (cbmm_acts(&d)) {
+			mmap_read_unlock(mm);
+			*mmap_locked = false;
+			cbmm_collapse(est, &d);
+		} else if (d.reason == CBMM_REASON_NO_FREE_PAGE) {
+			cbmm_promote_kick(est);
+		}
+		cbmm_record(est, &d);
+		mmput_async(mm);
+		if (!d.shadow)
+			return true;
+	}
+	/* Leave khugepaged only the blocks that it would have come to without our flags. */
+	return __mm_estimator_governs(est, false) ||
+	       !thp_vma_allowable_order(vma, vma->vm_flags, TVA_ENFORCE_SYSFS, PMD_ORDER);
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* node rows: a preference at the moment of allocation, which leaves no policy behind. */
+#include <linux/mempolicy.h>
+
+#include "../estimator_profile/profile.h"
+#include "actions.h"
+
+static const struct profile_row *node_row(struct mm_estimator *est,
+					  const struct cbmm_binding *binding, unsigned long address)
+{
+	unsigned long until = address + PAGE_SIZE;
+
+	if (cbmm_setting(mode) == CBMM_MODE_OFF || !cbmm_setting(node))
+		return NULL;
+	return cbmm_lookup(est, binding, CBMM_TABLE_NODE, address, &until);
+}
+
+/* The row's nodes that @task may use take turns, page by page; its own policies win. */
+static int choose_node(const struct profile_row *row, struct task_struct *task,
+		       struct vm_area_struct *vma, unsigned long address, int order)
+{
+	/* A copy, since the cpuset may change between counting and choosing. */
+	nodemask_t nodes = node_states[N_MEMORY];
+
+	if (vma_policy(vma) || READ_ONCE(task->mempolicy))
+		return NUMA_NO_NODE;
+#ifdef CONFIG_CPUSETS
+	nodes_and(nodes, nodes, task->mems_allowed);
+#endif
+	bitmap_clear(nodes_addr(nodes), 0, row->first_node);
+	bitmap_clear(nodes_addr(nodes), row->last_node + 1, MAX_NUMNODES - row->last_node - 1);
+	if (nodes_empty(nodes))
+		return NUMA_NO_NODE;
+	return find_nth_bit(nodes_addr(nodes), MAX_NUMNODES,
+			    (address >> (PAGE_SHIFT + order)) % nodes_weight(nodes));
+}
+
+/* Under RCU. The node for a page that is allocated on behalf of @task, or NUMA_NO_NODE. */
+int cbmm_profile_node(struct mm_estimator *est, struct task_struct *task,
+		      struct vm_area_struct *vma, unsigned long address, int order)
+{
+	const struct profile_row *row = node_row(est, cbmm_binding_in_force(est), address);
+
+	return row ? choose_node(row, task, vma, address, order) : NUMA_NO_NODE;
+}
+
+int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
+			unsigned long address, int order)
+{
+	const struct cbmm_binding *binding;
+	const struct profile_row *row;
+	struct cbmm_decision d;
+	unsigned long key;
+	int node;
+
+	if (!vma_is_anonymous(vma))
+		return NUMA_NO_NODE;
+	address &= PAGE_MASK;
+
+	guard(rcu)();
+	binding = cbmm_binding_in_force(est);
+	row = node_row(est, binding, address);
+	if (!row)
+		return NUMA_NO_NODE;
+	node = choose_node(row, current, vma, address, order);
+
+	/* A record for every base page would push all others out of the log. */
+	key = (address & PMD_MASK) ^ (unsigned long)row;
+	if (READ_ONCE(est->last_placed) != key) {
+		WRITE_ONCE(est->last_placed, key);
+		cbmm_decide_place(&d, est, binding, row, address, order, node);
+		cbmm_record(est, &d);
+	}
+	return cbmm_setting(mode) == CBMM_MODE_ON ? node : NUMA_NO_NODE;
+}

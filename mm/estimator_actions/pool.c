@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each node's pool of zeroed huge pages.
+ *
+ * The pages are allocated like any other, so a page is known to be zero by being
+ * on the list, and the allocator needs no flag that could go stale. They belong
+ * to no cgroup until they are taken, and count as reclaimable.
+ *
+ * The thread that fills a pool may be starved of CPU for seconds, so nobody must
+ * ever wait for it. The page that it is zeroing stays here, and it works on that
+ * page only a chunk at a time under a spinlock: anyone can take the page away.
+ */
+#include <linux/slab.h>
+#include <linux/suspend.h>
+#include <linux/swap.h>
+#include <asm/clear_nocache.h>
+
+#include "actions.h"
+
+#define CHUNK			SZ_64K
+/* After reclaim has emptied a pool, refilling it at once would only repeat that. */
+#define REST_AFTER_RECLAIM	(2 * HZ)
+
+struct pool {
+	spinlock_t lock;		/* for folios and count */
+	struct list_head folios;
+	unsigned int count;
+
+	spinlock_t fill_lock;		/* for the rest; taken first */
+	struct folio *filling;
+	size_t filled;
+	unsigned long resting_until;
+} ____cacheline_aligned;
+
+static struct pool *pools __ro_after_init;
+static atomic_t pauses;
+
+static void account(struct folio *folio, int sign)
+{
+	mod_node_page_state(folio_pgdat(folio), NR_KERNEL_MISC_RECLAIMABLE, sign * HPAGE_PMD_NR);
+}
+
+unsigned int cbmm_pool_count(int node)
+{
+	return READ_ONCE(pools[node].count);
+}
+
+/* memory_failure() can only mark a page that is in use by the kernel. */
+static bool poisoned(struct folio *folio)
+{
+	int i;
+
+	for (i = 0; IS_ENABLED(CONFIG_MEMORY_FAILURE) && i < HPAGE_PMD_NR; i++)
+		if (PageHWPoison(folio_page(folio, i)))
+			return true;
+	return false;
+}
+
+struct folio *cbmm_pool_take(int node)
+{
+	struct pool *pool = &pools[node];
+	struct folio *folio;
+
+	scoped_guard(spinlock, &pool->lock) {
+		folio = list_first_entry_or_null(&pool->folios, struct folio, lru);
+		if (!folio)
+			return NULL;
+		list_del(&folio->lru);
+		WRITE_ONCE(pool->count, pool->count - 1);
+	}
+	account(folio, -1);
+	/* Leaked on purpose: freeing it would hand the bad page to someone else. */
+	return poisoned(folio) ? NULL : folio;
+}
+
+bool cbmm_pool_may_fill(int node)
+{
+	return !atomic_read(&pauses) && time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
+}
+
+/* Zero one more chunk. Returns its size in bytes, or -errno. */
+long cbmm_pool_fill_step(int node)
+{
+	struct pool *pool = &pools[node];
+	size_t size = CHUNK;
+
+	guard(spinlock)(&pool->fill_lock);
+	if (!cbmm_pool_may_fill(node))
+		return -EBUSY;
+	if (!pool->filling) {
+		pool->filling = __folio_alloc_node(CBMM_GFP, PMD_ORDER, node);
+		if (!pool->filling)
+			return -ENOMEM;
+		account(pool->filling, 1);
+		pool->filled = 0;
+	}
+
+	if (cbmm_allocator_zeroes())
+		size = PMD_SIZE;
+	else
+		clear_pages_nocache(folio_address(pool->filling) + pool->filled, size);
+	pool->filled += size;
+
+	if (pool->filled == PMD_SIZE) {
+		guard(spinlock)(&pool->lock);
+		list_add_tail(&pool->filling->lru, &pool->folios);
+		WRITE_ONCE(pool->count, pool->count + 1);
+		pool->filling = NULL;
+		count_vm_event(CBMM_POOL_ZEROED);
+	}
+	return size;
+}
+
+static bool overlaps(struct folio *folio, unsigned long start_pfn, unsigned long end_pfn)
+{
+	return folio_pfn(folio) < end_pfn && folio_pfn(folio) + HPAGE_PMD_NR > start_pfn;
+}
+
+/* Free the pages in a range, the unfinished one included, down to @keep in the pool. */
+static unsigned int release(int node, unsigned int keep, unsigned long start_pfn,
+			    unsigned long end_pfn)
+{
+	struct pool *pool = &pools[node];
+	struct folio *folio, *next;
+	unsigned int released = 0;
+	LIST_HEAD(folios);
+
+	spin_lock(&pool->fill_lock);
+	if (pool->filling && overlaps(pool->filling, start_pfn, end_pfn)) {
+		list_add(&pool->filling->lru, &folios);
+		pool->filling = NULL;
+	}
+	spin_lock(&pool->lock);
+	list_for_each_entry_safe(folio, next, &pool->folios, lru) {
+		if (pool->count > keep && overlaps(folio, start_pfn, end_pfn)) {
+			list_move(&folio->lru, &folios);
+			WRITE_ONCE(pool->count, pool->count - 1);
+		}
+	}
+	spin_unlock(&pool->lock);
+	spin_unlock(&pool->fill_lock);
+
+	list_for_each_entry_safe(folio, next, &folios, lru) {
+		account(folio, -1);
+		if (!poisoned(folio))
+			folio_put(folio);
+		released++;
+	}
+	if (released) {
+		/* On a per-CPU list they would not count as free. */
+		lru_add_drain_cpu_zone(NULL);
+		count_vm_events(CBMM_POOL_RELEASED, released);
+	}
+	return released;
+}
+
+unsigned int cbmm_pool_trim(int node, unsigned int keep)
+{
+	return release(node, keep, 0, ULONG_MAX);
+}
+
+unsigned int cbmm_pool_reclaim(int node)
+{
+	struct pool *pool = &pools[node];
+	unsigned int released;
+
+	if (!READ_ONCE(pool->count) && !data_race(pool->filling))
+		return 0;
+	WRITE_ONCE(pool->resting_until, jiffies + REST_AFTER_RECLAIM);
+	released = cbmm_pool_trim(node, 0);
+	cbmm_prezero_wake_all();
+	return released;
+}
+
+/* A fill that has not seen this holds fill_lock, and so is over before an eviction begins. */
+void mm_estimator_pool_pause(void)
+{
+	atomic_inc(&pauses);
+}
+
+void mm_estimator_pool_resume(void)
+{
+	atomic_dec(&pauses);
+}
+
+/* While the pools are paused. */
+void mm_estimator_pool_evict(unsigned long start_pfn, unsigned long end_pfn)
+{
+	unsigned int released = 0;
+	int node;
+
+	if (!mm_estimator_used())
+		return;
+	for_each_node_state(node, N_MEMORY)
+		released += release(node, 0, start_pfn, end_pfn);
+	if (released)
+		cbmm_prezero_wake_all();
+}
+
+/* Zeroes are not worth a place in the hibernation image. */
+static int pool_pm_notify(struct notifier_block *nb, unsigned long event, void *unused)
+{
+	if (event == PM_HIBERNATION_PREPARE) {
+		mm_estimator_pool_pause();
+		mm_estimator_pool_evict(0, ULONG_MAX);
+	} else if (event == PM_POST_HIBERNATION) {
+		mm_estimator_pool_resume();
+	}
+	return NOTIFY_DONE;
+}
+
+int __init cbmm_pool_init(void)
+{
+	int node;
+
+	pools = kcalloc(nr_node_ids, sizeof(*pools), GFP_KERNEL);
+	if (!pools)
+		return -ENOMEM;
+	for (node = 0; node < nr_node_ids; node++) {
+		spin_lock_init(&pools[node].lock);
+		spin_lock_init(&pools[node].fill_lock);
+		INIT_LIST_HEAD(&pools[node].folios);
+	}
+	pm_notifier(pool_pm_notify, 0);
+	return 0;
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * kprezerod: keeps a node's pool as large as the demand for it.
+ *
+ * Demand is the faults that lately wanted a pool page, plus the profitable blocks
+ * that are mapped and not yet touched. The second part is what lets the first
+ * faults of a large mapping find the pool full.
+ */
+#include <linux/freezer.h>
+#include <linux/memory.h>
+#include <linux/sched/cputime.h>
+#include <linux/sched/stat.h>
+#include <linux/slab.h>
+
+#include "actions.h"
+
+/* Recent use, and any surplus in the pool, halve this often. */
+#define HALF_LIFE		HZ
+#define MIN_BACKOFF_NS		(100 * NSEC_PER_USEC)
+#define MAX_BACKOFF_NS		(4 * NSEC_PER_SEC)
+#define MAX_SHARE_OF_NODE	16
+/* A new mapping is judged by this many of its blocks, until a survey counts them all. */
+#define SAMPLED_BLOCKS		8
+
+struct prezeroer {
+	struct cbmm_thread thread;
+	atomic_t expected;
+	atomic_t recent;
+	unsigned long next_halving;
+	u64 backoff_ns;
+	int node;
+} ____cacheline_aligned;
+
+static struct prezeroer *prezeroers __ro_after_init;
+
+static bool pool_enabled(void)
+{
+	return cbmm_setting(mode) == CBMM_MODE_ON && cbmm_setting(huge) && cbmm_setting(prezero) &&
+	       (atomic_read(&cbmm_nr_governed) || mm_estimator_may_adopt());
+}
+
+void cbmm_prezero_wake_all(void)
+{
+	int node;
+
+	for_each_node_state(node, N_MEMORY)
+		cbmm_thread_wake(&prezeroers[node].thread);
+}
+
+static void set_expected(struct mm_estimator *est, int node, unsigned int blocks)
+{
+	int old_node = est->expected_node;
+
+	lockdep_assert_held(&est->lock);
+	if (node == NUMA_NO_NODE)
+		node = old_node;
+	if (blocks == est->expected && (!blocks || node == old_node))
+		return;
+
+	atomic_sub(est->expected, &prezeroers[old_node].expected);
+	atomic_add(blocks, &prezeroers[node].expected);
+	WRITE_ONCE(est->expected, blocks);
+	WRITE_ONCE(est->expected_node, node);
+	cbmm_thread_wake(&prezeroers[node].thread);
+	if (node != old_node)
+		cbmm_thread_wake(&prezeroers[old_node].thread);
+}
+
+/* The process has this many untouched blocks that would take a page from @node's pool. */
+void cbmm_prezero_expect(struct mm_estimator *est, int node, unsigned int blocks)
+{
+	guard(spinlock)(&est->lock);
+	set_expected(est, node, blocks);
+}
+
+/* The current task has just gained this range, and may touch it before any survey. */
+void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	unsigned long address, stride, blocks = 0;
+	int node = NUMA_NO_NODE;
+	struct cbmm_decision d;
+
+	start = ALIGN(start, PMD_SIZE);
+	end = ALIGN_DOWN(end, PMD_SIZE);
+	if (start >= end || !pool_enabled() || mmap_read_lock_killable(est->mm))
+		return;
+
+	stride = DIV_ROUND_UP((end - start) >> PMD_SHIFT, SAMPLED_BLOCKS);
+	for (address = start; address < end; address += stride << PMD_SHIFT) {
+		struct vm_area_struct *vma = vma_lookup(est->mm, address);
+
+		if (!vma || !cbmm_promotable(vma))
+			continue;
+		cbmm_decide_fault(&d, est, vma, address, PMD_ORDER,
+				  cbmm_fault_node(vma, address, PMD_ORDER));
+		if (cbmm_worth_prezeroing(&d.estimate)) {
+			blocks += stride;
+			node = d.estimate.in.node;
+		}
+	}
+	mmap_read_unlock(est->mm);
+
+	guard(spinlock)(&est->lock);
+	set_expected(est, node, min_t(unsigned long, est->expected + blocks, CBMM_MAX_EXPECTED));
+}
+
+/* A fault took a page from the pool, or would have. */
+void cbmm_prezero_wanted(struct mm_estimator *est, int node)
+{
+	if (!pool_enabled())
+		return;
+	atomic_add_unless(&prezeroers[node].recent, 1, CBMM_MAX_EXPECTED);
+	scoped_guard(spinlock, &est->lock)
+		set_expected(est, NUMA_NO_NODE, est->expected ? est->expected - 1 : 0);
+	cbmm_thread_wake(&prezeroers[node].thread);
+}
+
+static unsigned int pool_cap(int node)
+{
+	unsigned long pages = (unsigned long)cbmm_setting(pool_max_mb) << (20 - PAGE_SHIFT);
+
+	if (!pool_enabled())
+		return 0;
+	return min(pages, node_present_pages(node) / MAX_SHARE_OF_NODE) >> PMD_ORDER;
+}
+
+/* Carry out a grant, as long as the CPU stays idle. Returns whether it got anywhere. */
+static bool fill(struct cbmm_decision *d)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+	unsigned int target = cbmm_pool_count(in->node) + in->count;
+	u64 began = task_sched_runtime(current), zeroed = 0;
+	long size = 0;
+
+	while (zeroed < in->size && cbmm_pool_count(in->node) < target) {
+		cond_resched();
+		/* Even the idle class is given some of a busy CPU. */
+		if (!single_task_running())
+			break;
+		size = cbmm_pool_fill_step(in->node);
+		if (size < 0)
+			break;
+		zeroed += size;
+	}
+
+	d->took = task_sched_runtime(current) - began;
+	if (zeroed >= PMD_SIZE)
+		cbmm_learn(in->node, CBMM_COST_PREZERO, d->took * (PMD_SIZE / SZ_4K) /
+							(zeroed / SZ_4K));
+	if (size < 0 && !zeroed)
+		d->verdict = CBMM_GRANT_FAILED;
+	return zeroed;
+}
+
+/* Bring the pool closer to the demand. Returns how long to sleep, unless woken. */
+static u64 tend(struct prezeroer *p)
+{
+	unsigned int cap = pool_cap(p->node), pooled = cbmm_pool_count(p->node), demand, target;
+	bool halve = time_after_eq(jiffies, p->next_halving), progress = false;
+	struct cbmm_decision d;
+
+	if (halve) {
+		atomic_sub(DIV_ROUND_UP(atomic_read(&p->recent), 2), &p->recent);
+		p->next_halving = jiffies + HALF_LIFE;
+	}
+	if (!cap)
+		atomic_set(&p->recent, 0);
+	demand = max(atomic_read(&p->expected), 0) + atomic_read(&p->recent);
+	target = min(demand, cap);
+
+	if (pooled >= target) {
+		cbmm_pool_trim(p->node, min(cap, halve ? (pooled + target) / 2 : pooled));
+		p->backoff_ns = 0;
+		if (cbmm_pool_count(p->node) == target && !atomic_read(&p->recent))
+			return CBMM_FOREVER;
+		return jiffies_to_nsecs(HALF_LIFE);
+	}
+
+	if (cbmm_pool_may_fill(p->node)) {
+		cbmm_decide_prezero(&d, p->node, demand, pooled, cap);
+		progress = cbmm_acts(&d) && fill(&d);
+		cbmm_record(NULL, &d);
+	}
+	/* Short at first: a task that is about to sleep leaves us the CPU. */
+	p->backoff_ns = progress ? 0 : clamp_t(u64, 2 * p->backoff_ns, MIN_BACKOFF_NS,
+					       MAX_BACKOFF_NS);
+	return p->backoff_ns;
+}
+
+static int prezero_thread(void *data)
+{
+	struct prezeroer *p = data;
+
+	set_freezable();
+	for (;;) {
+		u64 ns = tend(p);
+
+		if (ns)
+			cbmm_thread_sleep(&p->thread, p->node, ns);
+		try_to_freeze();
+	}
+	return 0;
+}
+
+/* A thread outlives its node's memory, asleep. */
+static int start_threads(void)
+{
+	char name[TASK_COMM_LEN];
+	int node, err = 0;
+
+	for_each_node_state(node, N_MEMORY) {
+		struct prezeroer *p = &prezeroers[node];
+
+		if (p->thread.task)
+			continue;
+		p->node = node;
+		snprintf(name, sizeof(name), "kprezerod%d", node % MAX_NUMNODES);
+		err = cbmm_thread_start(&p->thread, prezero_thread, p, node, SCHED_IDLE,
+					name) ?: err;
+	}
+	return err;
+}
+
+static int __maybe_unused memory_changed(struct notifier_block *nb, unsigned long action, void *arg)
+{
+	if (action == MEM_ONLINE)
+		start_threads();
+	return NOTIFY_OK;
+}
+
+int __init cbmm_prezero_init(void)
+{
+	int err;
+
+	prezeroers = kcalloc(nr_node_ids, sizeof(*prezeroers), GFP_KERNEL);
+	if (!prezeroers)
+		return -ENOMEM;
+	get_online_mems();
+	err = start_threads();
+	hotplug_memory_notifier(memory_changed, DEFAULT_CALLBACK_PRI);
+	put_online_mems();
+	return err;
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Models in BPF.
+ *
+ * A callback runs after the built-in model has priced an action and before that
+ * model judges it. It can write the cost and the benefit and nothing else, while
+ * the limits are judged from the inputs: so it can make an action worth any
+ * amount, and still not get it past a veto, a budget or the headroom.
+ */
+#include <linux/bpf.h>
+#include <linux/bpf_verifier.h>
+#include <linux/btf.h>
+
+#include "estimator_actions/actions.h"
+
+/**
+ * struct cbmm_model_ops - a model that replaces the built-in ones
+ * @fault: prices a large page in a fault
+ * @collapse: prices the collapse of a block, with any compaction that it needs
+ * @eager: prices populating a chunk of memory that became writable
+ * @prezero: prices zeroing pages for the pool
+ * @governs: asked at each fault of every process; true governs it as a profile
+ *	with a huge row would
+ * @name: shown in decisions
+ *
+ * Each callback is optional, runs under RCU and may not sleep.
+ */
+struct cbmm_model_ops {
+	void (*fault)(struct cbmm_estimate *e);
+	void (*collapse)(struct cbmm_estimate *e);
+	void (*eager)(struct cbmm_estimate *e);
+	void (*prezero)(struct cbmm_estimate *e);
+	bool (*governs)(const struct cbmm_process *process);
+	char name[CBMM_MODEL_NAME_SIZE];
+};
+
+DEFINE_STATIC_KEY_FALSE(cbmm_bpf_in_use);
+DEFINE_STATIC_KEY_FALSE(mm_estimator_adopting);
+
+static DEFINE_MUTEX(model_lock);
+static struct cbmm_model_ops __rcu *model;
+/* Changes with the model, which ends every adoption at once. Never 0. */
+static unsigned int model_serial = 1;
+static u32 estimate_type_id __ro_after_init;
+
+void cbmm_bpf_price(struct cbmm_decision *d)
+{
+	struct cbmm_estimate *e = &d->estimate;
+	void (*price)(struct cbmm_estimate *e);
+	const struct cbmm_model_ops *ops;
+
+	guard(rcu)();
+	ops = rcu_dereference(model);
+	if (!ops)
+		return;
+	if (e->in.point == CBMM_POINT_FAULT)
+		price = ops->fault;
+	else if (e->in.point == CBMM_POINT_EAGER)
+		price = ops->eager;
+	else if (e->in.point == CBMM_POINT_PREZERO)
+		price = ops->prezero;
+	else
+		price = ops->collapse;
+	if (!price)
+		return;
+
+	price(e);
+	memcpy(d->model, ops->name, sizeof(d->model));
+	if (unlikely(!e->cost || e->cost > CBMM_MAX_NS || e->benefit > CBMM_MAX_NS)) {
+		e->cost = clamp_t(u64, e->cost, 1, CBMM_MAX_NS);
+		e->benefit = min_t(u64, e->benefit, CBMM_MAX_NS);
+		count_vm_event(CBMM_MODEL_CLAMPED);
+	}
+}
+
+bool cbmm_bpf_adopted(struct mm_estimator *est)
+{
+	return READ_ONCE(est->adopted_by) == READ_ONCE(model_serial);
+}
+
+/* Does the model want to be asked about memory that no eager row covers? */
+bool cbmm_bpf_prices_eager(struct mm_estimator *est)
+{
+	const struct cbmm_model_ops *ops;
+
+	guard(rcu)();
+	ops = rcu_dereference(model);
+	return ops && ops->eager && (test_bit(CBMM_GOVERNED, &est->flags) || cbmm_bpf_adopted(est));
+}
+
+void __mm_estimator_adopt(struct mm_struct *mm)
+{
+	struct mm_estimator *est = mm_estimator_of(mm);
+	unsigned int serial = READ_ONCE(model_serial);
+	const struct cbmm_model_ops *ops;
+	struct cbmm_process process = {};
+
+	if (cbmm_setting(mode) == CBMM_MODE_OFF)
+		return;
+	cbmm_identify(mm, &process, NULL);
+	scoped_guard(rcu) {
+		ops = rcu_dereference(model);
+		if (!ops || !ops->governs || !ops->governs(&process))
+			serial = 0;
+	}
+	/* khugepaged can fault on an mm that has lost its last user. */
+	if (serial && !est && mm == current->mm)
+		est = cbmm_attach(mm);
+	if (est && READ_ONCE(est->adopted_by) != serial)
+		WRITE_ONCE(est->adopted_by, serial);
+}
+
+ssize_t cbmm_bpf_show_name(char *buf)
+{
+	const struct cbmm_model_ops *ops;
+
+	guard(rcu)();
+	ops = rcu_dereference(model);
+	return sysfs_emit(buf, "%s\n", ops ? ops->name : "");
+}
+
+static void set_model(struct cbmm_model_ops *ops)
+{
+	rcu_assign_pointer(model, ops);
+	WRITE_ONCE(model_serial, model_serial + 1 ?: 1);
+	if (ops)
+		static_branch_enable(&cbmm_bpf_in_use);
+	else
+		static_branch_disable(&cbmm_bpf_in_use);
+	if (ops && ops->governs)
+		static_branch_enable(&mm_estimator_adopting);
+	else
+		static_branch_disable(&mm_estimator_adopting);
+	cbmm_promote_kick_all();
+	cbmm_prezero_wake_all();
+}
+
+static int model_reg(void *kdata, struct bpf_link *link)
+{
+	int err = cbmm_activate();
+
+	if (err)
+		return err;
+	guard(mutex)(&model_lock);
+	if (rcu_access_pointer(model))
+		return -EEXIST;
+	set_model(kdata);
+	return 0;
+}
+
+static void model_unreg(void *kdata, struct bpf_link *link)
+{
+	scoped_guard(mutex, &model_lock) {
+		if (rcu_access_pointer(model) == kdata)
+			set_model(NULL);
+	}
+	synchronize_rcu();
+}
+
+static int model_validate(void *kdata)
+{
+	return 0;
+}
+
+static int model_init_member(const struct btf_type *t, const struct btf_member *member,
+			     void *kdata, const void *udata)
+{
+	const struct cbmm_model_ops *from = udata;
+	struct cbmm_model_ops *ops = kdata;
+
+	if (__btf_member_bit_offset(t, member) / 8 != offsetof(struct cbmm_model_ops, name))
+		return 0;
+	/* Letters, digits, '_' and '.': it is printed as it is, and must not pass for ours. */
+	if (bpf_obj_name_cpy(ops->name, from->name, sizeof(ops->name)) <= 0 ||
+	    !strcmp(ops->name, "builtin"))
+		return -EINVAL;
+	return 1;
+}
+
+static int model_check_member(const struct btf_type *t, const struct btf_member *member,
+			      const struct bpf_prog *prog)
+{
+	return prog->sleepable ? -EINVAL : 0;
+}
+
+static int model_init(struct btf *btf)
+{
+	s32 id = btf_find_by_name_kind(btf, "cbmm_estimate", BTF_KIND_STRUCT);
+
+	if (id < 0)
+		return id;
+	estimate_type_id = id;
+	return 0;
+}
+
+static int model_struct_access(struct bpf_verifier_log *log, const struct bpf_reg_state *reg,
+			       int off, int size)
+{
+	if (btf_is_kernel(reg->btf) && !btf_is_module(reg->btf) &&
+	    reg->btf_id == estimate_type_id && off >= offsetof(struct cbmm_estimate, cost) &&
+	    off + size <= offsetofend(struct cbmm_estimate, benefit))
+		return SCALAR_VALUE;
+
+	bpf_log(log, "a CBMM model may write only the cost and the benefit\n");
+	return -EACCES;
+}
+
+static const struct bpf_verifier_ops model_verifier_ops = {
+	.get_func_proto = bpf_base_func_proto,
+	.is_valid_access = bpf_tracing_btf_ctx_access,
+	.btf_struct_access = model_struct_access,
+};
+
+static void price_stub(struct cbmm_estimate *e)
+{
+}
+
+static bool governs_stub(const struct cbmm_process *process)
+{
+	return false;
+}
+
+static struct cbmm_model_ops model_stubs = {
+	.fault = price_stub,
+	.collapse = price_stub,
+	.eager = price_stub,
+	.prezero = price_stub,
+	.governs = governs_stub,
+};
+
+static struct bpf_struct_ops bpf_cbmm_model_ops = {
+	.verifier_ops = &model_verifier_ops,
+	.init = model_init,
+	.check_member = model_check_member,
+	.init_member = model_init_member,
+	.validate = model_validate,
+	.reg = model_reg,
+	.unreg = model_unreg,
+	.cfi_stubs = &model_stubs,
+	.name = "cbmm_model_ops",
+	.owner = THIS_MODULE,
+};
+
+static int __init cbmm_bpf_init(void)
+{
+	return register_bpf_struct_ops(&bpf_cbmm_model_ops, cbmm_model_ops);
+}
+late_initcall(cbmm_bpf_init);

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A model is arithmetic over struct cbmm_inputs and touches nothing else. It
+ * has two halves: one prices an action, and one judges the price. A BPF model
+ * runs between them, so the limits belong in the second.
+ */
+#ifndef _MM_ESTIMATOR_MODELS_H
+#define _MM_ESTIMATOR_MODELS_H
+
+#include <linux/limits.h>
+#include <linux/time64.h>
+#include <linux/types.h>
+
+/* No cost or benefit counts for more. This leaves 22 bits to multiply by pages. */
+#define CBMM_MAX_NS		(3600 * NSEC_PER_SEC)
+#define CBMM_NO_LIMIT		U64_MAX
+#define CBMM_CERTAIN		1000000
+
+enum cbmm_point {
+	CBMM_POINT_FAULT,
+	CBMM_POINT_KHUGEPAGED,
+	CBMM_POINT_PROMOTE,
+	CBMM_POINT_COMPACT,
+	CBMM_POINT_EAGER,
+	CBMM_POINT_PREZERO,
+	CBMM_POINT_PLACE,
+	NR_CBMM_POINTS
+};
+
+/* The cheapest way to get the page, as far as a look without locks can tell. */
+enum cbmm_supply {
+	CBMM_SUPPLY_NONE,
+	CBMM_SUPPLY_COMPACT,
+	CBMM_SUPPLY_FREE,
+	CBMM_SUPPLY_POOL,
+};
+
+enum cbmm_reason {
+	CBMM_REASON_PAYS,
+	CBMM_REASON_ASKED,
+	CBMM_REASON_NO_ROW,
+	CBMM_REASON_COST,
+	CBMM_REASON_STALL,
+	CBMM_REASON_NO_FREE_PAGE,
+	CBMM_REASON_MEMORY,
+	CBMM_REASON_BLOAT,
+	CBMM_REASON_SHARED,
+	CBMM_REASON_OTHER_SIZE,
+	CBMM_REASON_MAPPING,
+	CBMM_REASON_BUDGET,
+	CBMM_REASON_POLICY,
+	NR_CBMM_REASONS
+};
+
+/* Whom a decision is for. All zero when it is for the pool. */
+struct cbmm_process {
+	u64 cgroup_id;
+	u32 tgid;
+};
+
+/**
+ * struct cbmm_inputs - everything that a model may know
+ * @process: the process and its memory cgroup
+ * @point: who is asking
+ * @supply: where a page of this size would come from
+ * @node: the node that would supply it
+ * @unsuitable: the mapping rules the action out, whatever it is worth
+ * @cpu_busy: prezeroing: another task wants this CPU
+ * @address: the start of the memory in question
+ * @size: its size in bytes
+ * @pages: and in base pages
+ * @untouched: collapse: base pages that were never written
+ * @swapped: collapse: base pages in swap
+ * @shared: collapse: base pages that fork() left shared
+ * @max_untouched: collapse: what the bloat row allows
+ * @chance: eager: that a page will be touched, out of CBMM_CERTAIN
+ * @count: prezeroing: huge pages to zero
+ * @worth_ns: what the profile says that the page saves when fully used
+ * @stall_ns: fault: the longest wait that the profile allows
+ * @budget: fault: the longest compaction allowed; eager: the bytes left to this call
+ * @headroom: bytes left before the cgroup's or the node's limit
+ * @alloc_ns: learned: allocating one page of the size in question
+ * @zero_ns: learned: zeroing it
+ * @compact_ns: learned: freeing one block by compaction, failed tries included
+ * @unit_ns: learned: copying a base page (collapse), populating one (eager), or
+ *	zeroing a huge page in the background (prezeroing)
+ */
+struct cbmm_inputs {
+	struct cbmm_process process;
+	enum cbmm_point point;
+	enum cbmm_supply supply;
+	int node;
+	bool unsuitable;
+	bool cpu_busy;
+	u64 address;
+	u64 size;
+	u32 pages;
+	u32 untouched;
+	u32 swapped;
+	u32 shared;
+	u32 max_untouched;
+	u32 chance;
+	u32 count;
+	u64 worth_ns;
+	u64 stall_ns;
+	u64 budget;
+	u64 headroom;
+	u64 alloc_ns;
+	u64 zero_ns;
+	u64 compact_ns;
+	u64 unit_ns;
+};
+
+/* Each submodel's part of the built-in cost. */
+struct cbmm_shares {
+	u64 alloc;
+	u64 zero;
+	u64 copy;
+	u64 compact;
+	u64 swap;
+	u64 memory;
+	u64 cpu;
+};
+
+struct cbmm_estimate {
+	struct cbmm_inputs in;
+	struct cbmm_shares share;
+	u64 cost;
+	u64 benefit;
+};
+
+/**
+ * struct cbmm_model - one kind of action
+ * @price: fills in the shares, the cost and the benefit
+ * @judge: gives the reason for the verdict, and the limit if one was missed
+ */
+struct cbmm_model {
+	void (*price)(struct cbmm_estimate *e);
+	enum cbmm_reason (*judge)(const struct cbmm_estimate *e, u64 *limit);
+};
+
+extern const struct cbmm_model cbmm_fault_model;
+extern const struct cbmm_model cbmm_collapse_model;
+extern const struct cbmm_model cbmm_eager_model;
+extern const struct cbmm_model cbmm_prezero_model;
+
+bool cbmm_pays_better(const struct cbmm_estimate *a, const struct cbmm_estimate *b);
+bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault);
+u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);
+
+/* Submodels */
+
+u64 cbmm_alloc_cost(const struct cbmm_inputs *in);
+u64 cbmm_zero_cost(const struct cbmm_inputs *in, u32 pages);
+u64 cbmm_compact_cost(const struct cbmm_inputs *in);
+u64 cbmm_memory_cost(const struct cbmm_inputs *in, u32 pages_at_risk);
+u64 cbmm_sum_shares(const struct cbmm_shares *share);
+bool cbmm_lacks_headroom(const struct cbmm_inputs *in, u64 *needed);
+
+#endif /* _MM_ESTIMATOR_MODELS_H */

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The worked numbers in the models' comments, and the limits that no benefit overrides. */
+#include <kunit/test.h>
+#include <linux/sizes.h>
+
+#include "models.h"
+
+#define US	NSEC_PER_USEC
+#define MS	NSEC_PER_MSEC
+
+/* A 2 MiB page of 4 KiB pages, whatever this kernel's sizes are. */
+static struct cbmm_estimate huge_page(void)
+{
+	return (struct cbmm_estimate) {
+		.in = {
+			.supply = CBMM_SUPPLY_FREE,
+			.size = SZ_2M,
+			.pages = 512,
+			.max_untouched = 51,
+			.worth_ns = 10 * MS,
+			.stall_ns = CBMM_NO_LIMIT,
+			.headroom = SZ_1G,
+			.alloc_ns = 5 * US,
+			.zero_ns = 100 * US,
+			.compact_ns = 2 * MS,
+			.unit_ns = 500,
+		},
+	};
+}
+
+static enum cbmm_reason ask(const struct cbmm_model *model, struct cbmm_estimate *e)
+{
+	u64 limit;
+
+	model->price(e);
+	return model->judge(e, &limit);
+}
+
+static void fault_costs_by_supply(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost / US, 108);
+	KUNIT_EXPECT_EQ(test, e.benefit, 10 * MS);
+
+	e.in.supply = CBMM_SUPPLY_POOL;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost / US, 3);
+
+	e.in.supply = CBMM_SUPPLY_NONE;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_NO_FREE_PAGE);
+}
+
+static void benefit_must_exceed_cost(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	cbmm_fault_model.price(&e);
+	e.in.worth_ns = e.cost;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_COST);
+	e.in.worth_ns++;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	e.in.worth_ns = 0;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_NO_ROW);
+
+	/* Not even a pool page is free. */
+	e.in.supply = CBMM_SUPPLY_POOL;
+	e.in.worth_ns = 1 * US;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_COST);
+}
+
+static void stall_limits_the_wait(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+	u64 limit = 0;
+
+	e.in.stall_ns = 50 * US;
+	cbmm_fault_model.price(&e);
+	KUNIT_EXPECT_EQ(test, cbmm_fault_model.judge(&e, &limit), CBMM_REASON_STALL);
+	KUNIT_EXPECT_EQ(test, limit, 50 * US);
+	KUNIT_EXPECT_TRUE(test, cbmm_worth_prezeroing(&e));
+
+	e.in.supply = CBMM_SUPPLY_POOL;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+
+	e.in.stall_ns = 0;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_STALL);
+	KUNIT_EXPECT_FALSE(test, cbmm_worth_prezeroing(&e));
+}
+
+static void fault_compacts_only_within_budget(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.supply = CBMM_SUPPLY_COMPACT;
+	e.in.worth_ns = CBMM_MAX_NS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_NO_FREE_PAGE);
+	e.in.budget = 2 * MS - 1;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_NO_FREE_PAGE);
+	e.in.budget = 2 * MS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.share.compact, 2 * MS);
+}
+
+static void memory_is_a_cost_and_then_a_limit(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.headroom = SZ_32M;
+	KUNIT_EXPECT_EQ(test, cbmm_memory_cost(&e.in, 512), 0);
+	e.in.headroom = SZ_8M;
+	KUNIT_EXPECT_EQ(test, cbmm_memory_cost(&e.in, 512), 768 * US);
+	e.in.worth_ns = 500 * US;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_COST);
+
+	e.in.worth_ns = CBMM_MAX_NS;
+	e.in.headroom = SZ_4M;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	e.in.headroom--;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_MEMORY);
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_MEMORY);
+}
+
+/* As a BPF model could leave it: free, and worth everything. */
+static void limits_do_not_depend_on_the_price(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+	u64 limit;
+
+	e.in.supply = CBMM_SUPPLY_COMPACT;
+	cbmm_fault_model.price(&e);
+	e.cost = 1;
+	e.benefit = CBMM_MAX_NS;
+	KUNIT_EXPECT_EQ(test, cbmm_fault_model.judge(&e, &limit), CBMM_REASON_NO_FREE_PAGE);
+	e.in.budget = CBMM_NO_LIMIT;
+	e.in.stall_ns = 1 * MS;
+	KUNIT_EXPECT_EQ(test, cbmm_fault_model.judge(&e, &limit), CBMM_REASON_STALL);
+	e.in.unsuitable = true;
+	KUNIT_EXPECT_EQ(test, cbmm_fault_model.judge(&e, &limit), CBMM_REASON_MAPPING);
+}
+
+static void sizes_compare_per_byte(struct kunit *test)
+{
+	struct cbmm_estimate huge = { .in.pages = 512, .cost = 100 * US, .benefit = 420 * US };
+	struct cbmm_estimate small = { .in.pages = 16, .cost = 5 * US, .benefit = 15 * US };
+
+	KUNIT_EXPECT_FALSE(test, cbmm_pays_better(&small, &huge));
+	KUNIT_EXPECT_FALSE(test, cbmm_pays_better(&huge, &small));
+	small.benefit++;
+	KUNIT_EXPECT_TRUE(test, cbmm_pays_better(&small, &huge));
+
+	/* The largest benefit on the largest page, 512 MiB of 64 KiB, does not overflow. */
+	huge.in.pages = 8192;
+	small.benefit = CBMM_MAX_NS;
+	huge.benefit = CBMM_MAX_NS;
+	KUNIT_EXPECT_TRUE(test, cbmm_pays_better(&small, &huge));
+}
+
+static void collapse_costs(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost / US, 8 + 256);
+
+	e.in.supply = CBMM_SUPPLY_COMPACT;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost / US, 2264);
+	e.in.worth_ns = 1 * MS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_COST);
+
+	e = huge_page();
+	e.in.swapped = 100;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_COST);
+}
+
+static void collapse_adds_no_bloat(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+	u64 limit = 0;
+
+	e.in.untouched = 51;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	e.in.untouched = 52;
+	cbmm_collapse_model.price(&e);
+	KUNIT_EXPECT_EQ(test, cbmm_collapse_model.judge(&e, &limit), CBMM_REASON_BLOAT);
+	KUNIT_EXPECT_EQ(test, limit, 51 * SZ_4K);
+
+	e.in.max_untouched = 511;
+	e.in.untouched = 384;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.benefit, 2500 * US);
+	KUNIT_EXPECT_EQ(test, e.share.zero, 75 * US);
+	KUNIT_EXPECT_EQ(test, e.share.copy, 64 * US);
+
+	e.in.shared = 1;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_SHARED);
+}
+
+static void eager_weighs_the_chance(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.unit_ns = 1500;
+	e.in.budget = SZ_2M;
+	e.in.chance = CBMM_CERTAIN;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_eager_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.benefit, 512 * 2 * US);
+	KUNIT_EXPECT_GT(test, e.cost, 0);
+
+	e.in.chance = CBMM_CERTAIN / 100 * 42;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_eager_model, &e), CBMM_REASON_COST);
+	e.in.chance = CBMM_CERTAIN / 100 * 43;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_eager_model, &e), CBMM_REASON_PAYS);
+	e.in.headroom = SZ_8M;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_eager_model, &e), CBMM_REASON_COST);
+
+	e.in.chance = CBMM_CERTAIN;
+	e.in.budget = SZ_1M;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_eager_model, &e), CBMM_REASON_BUDGET);
+	e.in.headroom = SZ_2M;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_eager_model, &e), CBMM_REASON_MEMORY);
+}
+
+static void prezero_follows_demand(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_count(0, 0, 32, 100), 0);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_count(10, 4, 32, 100), 6);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_count(10, 20, 32, 100), 0);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_count(1000, 4, 32, 100), 28);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_count(1000, 4, 32, 3), 3);
+}
+
+static void prezero_pays_only_when_idle(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_prezero_model, &e), CBMM_REASON_MEMORY);
+	e.in.count = 8;
+	/* Even though the thread zeroes faster than a fault would. */
+	e.in.unit_ns = 50 * US;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_prezero_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.benefit, 8 * 105 * US);
+	e.in.cpu_busy = true;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_prezero_model, &e), CBMM_REASON_COST);
+	e.in.supply = CBMM_SUPPLY_NONE;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_prezero_model, &e), CBMM_REASON_NO_FREE_PAGE);
+}
+
+static struct kunit_case cbmm_models_cases[] = {
+	KUNIT_CASE(fault_costs_by_supply),
+	KUNIT_CASE(benefit_must_exceed_cost),
+	KUNIT_CASE(stall_limits_the_wait),
+	KUNIT_CASE(fault_compacts_only_within_budget),
+	KUNIT_CASE(memory_is_a_cost_and_then_a_limit),
+	KUNIT_CASE(limits_do_not_depend_on_the_price),
+	KUNIT_CASE(sizes_compare_per_byte),
+	KUNIT_CASE(collapse_costs),
+	KUNIT_CASE(collapse_adds_no_bloat),
+	KUNIT_CASE(eager_weighs_the_chance),
+	KUNIT_CASE(prezero_follows_demand),
+	KUNIT_CASE(prezero_pays_only_when_idle),
+	{}
+};
+
+static struct kunit_suite cbmm_models_suite = {
+	.name = "cbmm_models",
+	.test_cases = cbmm_models_cases,
+};
+kunit_test_suite(cbmm_models_suite);

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process and its profile, through load, fork, exec and exit. */
+#include <linux/binfmts.h>
+#include <linux/file.h>
+#include <linux/fs_struct.h>
+#include <linux/namei.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "../estimator_actions/actions.h"
+#include "profile.h"
+
+DEFINE_STATIC_KEY_FALSE(mm_estimator_in_use);
+
+LIST_HEAD(cbmm_processes);
+DEFINE_SPINLOCK(cbmm_processes_lock);
+atomic_t cbmm_nr_governed;
+
+/* The hooks stay on for good: any user could otherwise have the kernel patched in a loop. */
+int cbmm_activate(void)
+{
+	static DEFINE_MUTEX(lock);
+	int err;
+
+	if (mm_estimator_used())
+		return 0;
+	guard(mutex)(&lock);
+	err = cbmm_log_init();
+	if (!err)
+		static_branch_enable(&mm_estimator_in_use);
+	return err;
+}
+
+/* The state of @mm, which has a user, made if need be. After cbmm_activate(). */
+struct mm_estimator *cbmm_attach(struct mm_struct *mm)
+{
+	struct mm_estimator *est = READ_ONCE(mm->estimator), *other;
+
+	if (est)
+		return est;
+	est = kzalloc(sizeof(*est), GFP_KERNEL_ACCOUNT);
+	if (!est)
+		return NULL;
+	est->mm = mm;
+	spin_lock_init(&est->lock);
+	mutex_init(&est->give_back_lock);
+	cbmm_regions_init(est);
+	cbmm_promote_init(est);
+
+	other = cmpxchg(&mm->estimator, NULL, est);
+	if (other) {
+		kfree(est);
+		return other;
+	}
+	guard(spinlock)(&cbmm_processes_lock);
+	list_add_tail(&est->link, &cbmm_processes);
+	return est;
+}
+
+static struct cbmm_binding *alloc_binding(struct cbmm_profile *profile, bool applies)
+{
+	struct cbmm_binding *binding = kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT);
+	static atomic_t last_id;
+
+	if (!binding)
+		return NULL;
+	kref_get(&profile->ref);
+	binding->profile = profile;
+	binding->id = atomic_inc_return(&last_id);
+	binding->applies = applies;
+	xa_init_flags(&binding->log, XA_FLAGS_ACCOUNT);
+	return binding;
+}
+
+static void free_binding(struct cbmm_binding *binding)
+{
+	cbmm_row_log_destroy(binding);
+	cbmm_profile_put(binding->profile);
+	kfree(binding);
+}
+
+static void free_binding_work(struct work_struct *work)
+{
+	free_binding(container_of(to_rcu_work(work), struct cbmm_binding, free_work));
+}
+
+static void update_governed(struct mm_estimator *est)
+{
+	struct cbmm_binding *binding =
+		rcu_dereference_protected(est->binding, lockdep_is_held(&est->lock));
+
+	if (binding && binding->applies && binding->profile->orders) {
+		if (!test_and_set_bit(CBMM_GOVERNED, &est->flags))
+			atomic_inc(&cbmm_nr_governed);
+	} else if (test_and_clear_bit(CBMM_GOVERNED, &est->flags)) {
+		if (atomic_dec_and_test(&cbmm_nr_governed))
+			cbmm_prezero_wake_all();
+	}
+}
+
+/* Put @binding, which may be NULL, in force. Returns the one that readers may still hold. */
+static struct cbmm_binding *swap_binding(struct mm_estimator *est, struct cbmm_binding *binding)
+{
+	guard(spinlock)(&est->lock);
+	binding = rcu_replace_pointer(est->binding, binding, lockdep_is_held(&est->lock));
+	est->refusal[0] = '\0';
+	update_governed(est);
+	return binding;
+}
+
+struct cbmm_profile *cbmm_profile_get(struct mm_estimator *est)
+{
+	struct cbmm_binding *binding;
+
+	guard(rcu)();
+	binding = rcu_dereference(est->binding);
+	if (!binding)
+		return NULL;
+	kref_get(&binding->profile->ref);
+	return binding->profile;
+}
+
+static bool get_process_root(struct mm_struct *mm, struct path *root)
+{
+	struct task_struct *task;
+	bool found;
+
+	guard(rcu)();
+	task = rcu_dereference(mm->owner);
+	if (!task)
+		return false;
+	task_lock(task);
+	found = task->fs;
+	if (found)
+		get_fs_root(task->fs, root);
+	task_unlock(task);
+	return found;
+}
+
+/* Do the rows apply to the executable that @mm runs? Looks up with current's credentials. */
+static bool profile_applies(const struct cbmm_profile *profile, struct mm_struct *mm)
+{
+	struct file *exe __free(fput) = get_mm_exe_file(mm);
+	const struct profile_row *row;
+	struct path root, path;
+	bool found = false;
+
+	if (!profile->has_exe)
+		return true;
+	if (!exe || !get_process_root(mm, &root))
+		return false;
+
+	for (row = profile->rows; row < profile->rows + profile->nr_rows && !found; row++) {
+		if (row->action != PROFILE_EXE)
+			continue;
+		if (!vfs_path_lookup(root.dentry, root.mnt, row->path, LOOKUP_FOLLOW, &path)) {
+			found = d_inode(path.dentry) == file_inode(exe);
+			path_put(&path);
+		}
+		if (fatal_signal_pending(current))
+			break;
+		cond_resched();
+	}
+	path_put(&root);
+	return found;
+}
+
+/* Replace the profile of @mm, which has a user; NULL removes it. */
+int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile)
+{
+	struct cbmm_binding *binding = NULL;
+	struct mm_estimator *est;
+	int err;
+
+	if (!profile && !mm_estimator_of(mm))
+		return 0;
+	err = cbmm_activate();
+	if (err)
+		return err;
+	est = cbmm_attach(mm);
+	if (!est)
+		return -ENOMEM;
+
+	if (profile) {
+		err = cbmm_regions_anchor(est, false);
+		if (err)
+			return err;
+		binding = alloc_binding(profile, profile_applies(profile, mm));
+		if (!binding)
+			return -ENOMEM;
+		count_vm_event(CBMM_PROFILE_LOADED);
+	}
+
+	binding = swap_binding(est, binding);
+	if (binding) {
+		INIT_RCU_WORK(&binding->free_work, free_binding_work);
+		queue_rcu_work(system_unbound_wq, &binding->free_work);
+	}
+	cbmm_promote_kick(est);
+	return 0;
+}
+
+/* Keep the cause for the next reader: a shell never sees the errors of close(). */
+void cbmm_refuse(struct mm_struct *mm, unsigned int line, const char *cause)
+{
+	struct mm_estimator *est = cbmm_activate() ? NULL : cbmm_attach(mm);
+
+	count_vm_event(CBMM_PROFILE_REFUSED);
+	if (!est)
+		return;
+	guard(spinlock)(&est->lock);
+	scnprintf(est->refusal, sizeof(est->refusal), "line %u: %s", line, cause);
+}
+
+/* Give a new address space, which nobody else can see yet, the profile of @from. */
+static int inherit(struct mm_estimator *est, struct mm_estimator *from, bool same_image)
+{
+	struct cbmm_profile *profile;
+	struct cbmm_binding *binding;
+	bool applies;
+
+	scoped_guard(spinlock, &from->lock) {
+		binding = rcu_dereference_protected(from->binding, lockdep_is_held(&from->lock));
+		if (!binding)
+			return 0;
+		profile = binding->profile;
+		applies = same_image && binding->applies;
+		kref_get(&profile->ref);
+	}
+	binding = alloc_binding(profile, applies);
+	cbmm_profile_put(profile);
+	if (!binding)
+		return -ENOMEM;
+	swap_binding(est, binding);
+	return 0;
+}
+
+int __mm_estimator_fork(struct mm_struct *mm, struct mm_estimator *parent)
+{
+	struct mm_estimator *est = cbmm_attach(mm);
+	int err;
+
+	if (!est)
+		return -ENOMEM;
+	err = cbmm_regions_fork(est, parent) ?: inherit(est, parent, true);
+	/* The child shares whatever the parent never used, and may outlive it. */
+	if (!err && test_bit(CBMM_SPECULATED, &parent->flags))
+		cbmm_speculate(est, test_bit(CBMM_POPULATED, &parent->flags));
+	return err;
+}
+
+void __mm_estimator_exec_begin(struct mm_estimator *old, struct linux_binprm *bprm)
+{
+	struct mm_estimator *est;
+
+	/* Whoever loaded the profile must not steer a process that they could not trace. */
+	if (bprm->secureexec || (bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP))
+		return;
+	if (!rcu_access_pointer(old->binding))
+		return;
+	/* It is too late for the exec to fail, so without memory it runs unprofiled. */
+	est = cbmm_attach(bprm->mm);
+	if (est)
+		inherit(est, old, false);
+}
+
+void __mm_estimator_exec_done(struct mm_estimator *est)
+{
+	struct cbmm_profile *profile;
+	struct cbmm_binding *binding;
+	bool applies;
+
+	if (cbmm_regions_anchor(est, true))
+		return;
+	profile = cbmm_profile_get(est);
+	if (!profile)
+		return;
+	applies = profile_applies(profile, est->mm);
+
+	scoped_guard(spinlock, &est->lock) {
+		binding = rcu_dereference_protected(est->binding, lockdep_is_held(&est->lock));
+		if (binding && binding->profile == profile) {
+			WRITE_ONCE(binding->applies, applies);
+			update_governed(est);
+		}
+	}
+	cbmm_profile_put(profile);
+	mm_estimator_writable(est->data_start, est->data_end);
+}
+
+void __mm_estimator_exit(struct mm_estimator *est)
+{
+	struct cbmm_binding *binding = swap_binding(est, NULL);
+
+	scoped_guard(spinlock, &cbmm_processes_lock)
+		list_del(&est->link);
+	cbmm_promote_exit(est);
+	cbmm_prezero_expect(est, NUMA_NO_NODE, 0);
+
+	/* Every reader holds a user of the mm or one of its VMAs, so none is left. */
+	if (binding)
+		free_binding(binding);
+	cbmm_regions_destroy(est);
+	WRITE_ONCE(est->mm->estimator, NULL);
+	kfree(est);
+}

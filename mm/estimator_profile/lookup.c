@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From an address to the row that covers it, under RCU alone. */
+#include <linux/bsearch.h>
+
+#include "profile.h"
+
+struct search {
+	unsigned long address;
+	unsigned long until;		/* the answer is the same up to here */
+	const struct profile_row *row;
+};
+
+const struct cbmm_binding *cbmm_binding_in_force(struct mm_estimator *est)
+{
+	const struct cbmm_binding *binding = rcu_dereference(est->binding);
+
+	return binding && READ_ONCE(binding->applies) ? binding : NULL;
+}
+
+static void try_group(struct search *s, struct cbmm_group *group, unsigned long origin)
+{
+	unsigned long offset = (s->address - origin) >> PAGE_SHIFT;
+	const struct profile_row *row;
+
+	MA_STATE(mas, &group->rows, offset, offset);
+
+	row = mas_walk(&mas);
+	if (mas.last - offset < (s->until - s->address) >> PAGE_SHIFT)
+		s->until = s->address + ((mas.last - offset + 1) << PAGE_SHIFT);
+	/* Rows are in one array, in the order of the file. */
+	if (row && (!s->row || row < s->row))
+		s->row = row;
+}
+
+static void try_area(struct search *s, struct cbmm_group *group, unsigned long start,
+		     unsigned long end)
+{
+	if (s->address < start) {
+		s->until = min(s->until, start);
+	} else if (s->address < end) {
+		s->until = min(s->until, end);
+		try_group(s, group, start);
+	}
+}
+
+static void try_length(struct search *s, const struct cbmm_table *table, unsigned long origin,
+		       unsigned long length, u64 ordinal)
+{
+	struct cbmm_group key = { .min_length = length, .max_length = length, .ordinal = ordinal };
+	struct cbmm_group *group = bsearch(&key, table->groups + table->nr_general,
+					   table->nr_exact, sizeof(key), cbmm_compare_lengths);
+
+	if (group)
+		try_group(s, group, origin);
+}
+
+static bool length_matches(const struct cbmm_group *group, unsigned long length)
+{
+	return length >= group->min_length && length <= group->max_length;
+}
+
+/**
+ * cbmm_lookup - find the first row of a table that covers a page
+ * @est: the process
+ * @binding: its profile, or NULL
+ * @table: an order, or CBMM_TABLE_*
+ * @address: the start of the page
+ * @until: a page-aligned bound above @address, lowered to where the answer may change
+ */
+const struct profile_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_binding *binding,
+				      int table, unsigned long address, unsigned long *until)
+{
+	struct search s = { .address = address, .until = *until };
+	const struct cbmm_mapping *mapping = NULL;
+	unsigned long origin = 0, remapped = 0;
+	const struct cbmm_table *rows;
+	struct cbmm_group *group;
+
+	if (!cbmm_has_rows(binding, table))
+		return NULL;
+	rows = &binding->profile->tables[table];
+	if (rows->names_mappings)
+		mapping = cbmm_mapping_at(est, address, &s.until);
+	if (mapping) {
+		origin = READ_ONCE(mapping->origin);
+		remapped = READ_ONCE(mapping->remapped);
+	}
+
+	for (group = rows->groups; group < rows->groups + rows->nr_general; group++) {
+		if (group->region == PROFILE_ADDR)
+			try_group(&s, group, 0);
+		else if (group->region == PROFILE_HEAP)
+			try_area(&s, group, READ_ONCE(est->heap_start), cbmm_heap_end(est));
+		else if (group->region == PROFILE_DATA)
+			try_area(&s, group, READ_ONCE(est->data_start), READ_ONCE(est->data_end));
+		else if (mapping && (length_matches(group, mapping->length) ||
+				     length_matches(group, remapped)))
+			try_group(&s, group, origin);
+	}
+	if (mapping && rows->nr_exact) {
+		try_length(&s, rows, origin, mapping->length, mapping->ordinal);
+		try_length(&s, rows, origin, mapping->length, PROFILE_OPEN);
+		if (remapped != mapping->length)
+			try_length(&s, rows, origin, remapped, PROFILE_OPEN);
+	}
+
+	*until = s.until;
+	return s.row;
+}
+
+/* The mean benefit over the page of @order at @start, and the row that adds most to it. */
+u64 cbmm_lookup_worth(struct mm_estimator *est, const struct cbmm_binding *binding,
+		      unsigned long start, int order, const struct profile_row **best)
+{
+	unsigned long address, until, end = start + (PAGE_SIZE << order);
+	u64 sum = 0, most = 0;
+
+	*best = NULL;
+	for (address = start; address < end; address = until) {
+		const struct profile_row *row;
+		u64 part;
+
+		until = end;
+		row = cbmm_lookup(est, binding, order, address, &until);
+		if (!row)
+			continue;
+		part = min_t(u64, row->ns, CBMM_MAX_NS) * ((until - address) >> PAGE_SHIFT);
+		sum += part;
+		if (!*best || part > most) {
+			*best = row;
+			most = part;
+		}
+	}
+	return sum >> order;
+}
+
+/* The lowest value of a stall or bloat table over a range; @fallback where it has no row. */
+u64 cbmm_lookup_limit(struct mm_estimator *est, const struct cbmm_binding *binding, int table,
+		      unsigned long start, unsigned long end, u64 fallback)
+{
+	unsigned long address, until;
+	u64 lowest = U64_MAX;
+
+	for (address = start; address < end; address = until) {
+		const struct profile_row *row;
+
+		until = end;
+		row = cbmm_lookup(est, binding, table, address, &until);
+		if (!row)
+			lowest = min(lowest, fallback);
+		else
+			lowest = min(lowest, table == CBMM_TABLE_STALL ? row->ns : row->share);
+	}
+	return lowest;
+}

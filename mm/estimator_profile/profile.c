@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A profile in memory: its rows as written, and an index in which their overlaps
+ * are already resolved. All of it is charged to the task that loads it.
+ */
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "profile.h"
+
+static bool node_has_memory(unsigned int node)
+{
+	return node < nr_node_ids && node_state(node, N_MEMORY);
+}
+
+const struct profile_machine cbmm_machine = {
+	.page_shift = PAGE_SHIFT,
+	.pmd_order = PMD_ORDER,
+	.node_has_memory = node_has_memory,
+};
+
+struct cbmm_profile *cbmm_profile_alloc(void)
+{
+	struct cbmm_profile *profile = kzalloc(sizeof(*profile), GFP_KERNEL_ACCOUNT);
+
+	if (profile)
+		kref_init(&profile->ref);
+	return profile;
+}
+
+static void free_profile(struct kref *ref)
+{
+	struct cbmm_profile *profile = container_of(ref, struct cbmm_profile, ref);
+	unsigned int i;
+
+	for (i = 0; i < profile->nr_groups; i++) {
+		__mt_destroy(&profile->groups[i].rows);
+		cond_resched();
+	}
+	for (i = 0; i < profile->nr_rows; i++)
+		if (profile->rows[i].action == PROFILE_EXE)
+			kfree(profile->rows[i].path);
+	kvfree(profile->groups);
+	kvfree(profile->rows);
+	kfree(profile);
+}
+
+void cbmm_profile_put(struct cbmm_profile *profile)
+{
+	if (profile)
+		kref_put(&profile->ref, free_profile);
+}
+
+int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row *row)
+{
+	struct profile_row *copy;
+
+	if (profile->nr_rows == profile->max_rows) {
+		unsigned int max_rows = max(2 * profile->max_rows, 8U);
+
+		copy = kvrealloc(profile->rows, max_rows * sizeof(*copy), GFP_KERNEL_ACCOUNT);
+		if (!copy)
+			return -ENOMEM;
+		profile->rows = copy;
+		profile->max_rows = max_rows;
+	}
+
+	copy = &profile->rows[profile->nr_rows];
+	*copy = *row;
+	if (row->action == PROFILE_EXE) {
+		copy->path = kstrdup(row->path, GFP_KERNEL_ACCOUNT);
+		if (!copy->path)
+			return -ENOMEM;
+		profile->has_exe = true;
+	} else if (row->action == PROFILE_HUGE) {
+		profile->orders |= BIT(row->order);
+	}
+	profile->nr_rows++;
+	return 0;
+}
+
+/* Unlike mtree_store_range(), this allocates every node with @gfp, and so charges it. */
+int cbmm_tree_store(struct maple_tree *tree, unsigned long first, unsigned long last,
+		    void *entry, gfp_t gfp)
+{
+	MA_STATE(mas, tree, first, last);
+	int err = mas_preallocate(&mas, entry, gfp);
+
+	if (!err)
+		mas_store_prealloc(&mas, entry);
+	return err;
+}
+
+/* A row, with the group that it belongs in. */
+struct sorted_row {
+	struct cbmm_group group;
+	int table;
+	bool exact;
+	struct profile_row *row;
+};
+
+#define compare(a, b)	(((a) > (b)) - ((a) < (b)))
+
+int cbmm_compare_lengths(const void *left, const void *right)
+{
+	const struct cbmm_group *a = left, *b = right;
+
+	return compare(a->min_length, b->min_length) ?: compare(a->max_length, b->max_length) ?:
+	       compare(a->ordinal, b->ordinal);
+}
+
+static int compare_groups(const struct sorted_row *a, const struct sorted_row *b)
+{
+	return compare(a->table, b->table) ?: compare(a->exact, b->exact) ?:
+	       compare(a->group.region, b->group.region) ?:
+	       cbmm_compare_lengths(&a->group, &b->group);
+}
+
+/* Within a group the first row comes last, so that storing it overwrites the others. */
+static int compare_rows(const void *left, const void *right)
+{
+	const struct sorted_row *a = left, *b = right;
+
+	return compare_groups(a, b) ?: compare(b->row, a->row);
+}
+
+static unsigned long pages_up(u64 bytes)
+{
+	return (bytes >> PAGE_SHIFT) + !PAGE_ALIGNED(bytes);
+}
+
+static struct sorted_row classify(struct profile_row *row)
+{
+	static const int tables[] = {
+		[PROFILE_STALL] = CBMM_TABLE_STALL,
+		[PROFILE_BLOAT] = CBMM_TABLE_BLOAT,
+		[PROFILE_EAGER] = CBMM_TABLE_EAGER,
+		[PROFILE_NODE] = CBMM_TABLE_NODE,
+	};
+	struct sorted_row sorted = {
+		.group.region = row->region == PROFILE_ANY ? PROFILE_ADDR : row->region,
+		.table = row->action == PROFILE_HUGE ? row->order : tables[row->action],
+		.row = row,
+	};
+
+	if (row->region == PROFILE_MMAP) {
+		sorted.group.min_length = pages_up(row->min_length);
+		sorted.group.max_length = pages_up(row->max_length);
+		sorted.group.ordinal = row->ordinal;
+		sorted.exact = sorted.group.min_length == sorted.group.max_length;
+	}
+	return sorted;
+}
+
+static void add_group(struct cbmm_profile *profile, const struct sorted_row *sorted)
+{
+	struct cbmm_group *group = &profile->groups[profile->nr_groups++];
+	struct cbmm_table *table = &profile->tables[sorted->table];
+
+	*group = sorted->group;
+	mt_init_flags(&group->rows, MT_FLAGS_LOCK_EXTERN);
+	if (!table->groups)
+		table->groups = group;
+	if (sorted->exact)
+		table->nr_exact++;
+	else
+		table->nr_general++;
+	table->names_mappings |= group->region == PROFILE_MMAP;
+}
+
+/* After the last row: the index points into the array of rows. */
+int cbmm_profile_index(struct cbmm_profile *profile)
+{
+	struct sorted_row *sorted __free(kvfree) =
+		kvmalloc_array(profile->nr_rows, sizeof(*sorted), GFP_KERNEL_ACCOUNT);
+	unsigned int i, nr = 0, nr_groups = 0;
+	int err;
+
+	if (!sorted)
+		return -ENOMEM;
+	for (i = 0; i < profile->nr_rows; i++)
+		if (profile->rows[i].action != PROFILE_EXE)
+			sorted[nr++] = classify(&profile->rows[i]);
+	sort(sorted, nr, sizeof(*sorted), compare_rows, NULL);
+
+	for (i = 0; i < nr; i++)
+		nr_groups += !i || compare_groups(&sorted[i - 1], &sorted[i]);
+	profile->groups = kvmalloc_array(nr_groups, sizeof(*profile->groups), GFP_KERNEL_ACCOUNT);
+	if (!profile->groups)
+		return -ENOMEM;
+
+	for (i = 0; i < nr; i++) {
+		struct profile_row *row = sorted[i].row;
+
+		if (!i || compare_groups(&sorted[i - 1], &sorted[i]))
+			add_group(profile, &sorted[i]);
+		err = cbmm_tree_store(&profile->groups[profile->nr_groups - 1].rows,
+				      row->start >> PAGE_SHIFT, (row->end - 1) >> PAGE_SHIFT, row,
+				      GFP_KERNEL_ACCOUNT);
+		if (err)
+			return err;
+		cond_resched();
+	}
+	return 0;
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For each row and decision point of one process: counts, and the latest decision. */
+#include <linux/slab.h>
+
+#include "profile.h"
+
+/* A decision may be recorded under a spinlock, and must never cause reclaim. */
+#define GFP_LOG		(__GFP_ACCOUNT | __GFP_NOWARN | __GFP_NOMEMALLOC)
+
+static struct cbmm_row_log *find_or_add(struct xarray *log, unsigned long key,
+					const struct cbmm_decision *first)
+{
+	struct cbmm_row_log *entry = xa_load(log, key), *other;
+
+	if (entry)
+		return entry;
+	entry = kzalloc(sizeof(*entry), GFP_LOG);
+	if (!entry)
+		return NULL;
+	spin_lock_init(&entry->lock);
+	entry->latest = *first;
+
+	other = xa_cmpxchg(log, key, NULL, entry, GFP_LOG);
+	if (!other)
+		return entry;
+	kfree(entry);
+	return xa_is_err(other) ? NULL : other;
+}
+
+void cbmm_row_log_add(struct mm_estimator *est, const struct cbmm_decision *d)
+{
+	struct cbmm_binding *binding;
+	struct cbmm_row_log *entry;
+
+	guard(rcu)();
+	binding = rcu_dereference(est->binding);
+	if (!binding || binding->id != d->binding_id)
+		return;
+	entry = find_or_add(&binding->log, d->row * NR_CBMM_POINTS + d->estimate.in.point, d);
+	if (!entry)
+		return;
+
+	atomic_long_inc(&entry->verdicts[d->verdict]);
+	atomic_long_inc(&entry->reasons[d->reason]);
+	/* Nobody waits: if another thread is here, its decision is as recent. */
+	if (spin_trylock(&entry->lock)) {
+		entry->latest = *d;
+		spin_unlock(&entry->lock);
+	}
+}
+
+void cbmm_row_log_destroy(struct cbmm_binding *binding)
+{
+	struct cbmm_row_log *entry;
+	unsigned long key;
+
+	xa_for_each(&binding->log, key, entry) {
+		kfree(entry);
+		cond_resched();
+	}
+	xa_destroy(&binding->log);
+}
