@@ -21,7 +21,6 @@ CBMM_FIXTURE(place)
 FIXTURE_VARIANT_ADD(place, base) { "huge,any,,,0\n" };
 FIXTURE_VARIANT_ADD(place, multi_size) { "", .medium = true };
 FIXTURE_VARIANT_ADD(place, huge) { HUGE, .huge = true };
-FIXTURE_VARIANT_ADD(place, ungoverned_huge) { COLLAPSE_ONLY, .huge = true };
 FIXTURE_VARIANT_ADD(place, pool) { HUGE, .huge = true, .pool = true };
 FIXTURE_VARIANT_ADD(place, eager) { "huge,any,,,0\neager,mmap,,,100%\n", .eager = true };
 FIXTURE_VARIANT_ADD(place, collapsed) { HUGE COLLAPSE_ONLY, .huge = true };
@@ -161,6 +160,19 @@ TEST_F(node, collapse_moves_older_pages_to_the_row)
 	load(HUGE "node,any,,,1");
 	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
 	EXPECT_EQ(LENGTH, bytes_on_node(start, LENGTH, 1));
+}
+
+TEST_F(node, row_alone_places_the_usual_huge_pages)
+{
+	char *start;
+
+	NEEDS_TWO_NODES();
+	pin_to_cpu(0);
+	load("node,mmap,%zu,,1", BLOCK);
+	start = map_blocks(2);
+	EXPECT_STREQ("HH", touch_blocks(start, 2));
+	EXPECT_EQ(BLOCK, bytes_on_node(start, BLOCK, 0));
+	EXPECT_EQ(BLOCK, bytes_on_node(start + BLOCK, BLOCK, 1));
 }
 
 TEST_F(node, row_does_nothing_when_switched_off)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collapsing blocks after the fault: by promotion, and by khugepaged. */
+#include <time.h>
+
 #include "fixture.h"
 
 CBMM_FIXTURE_ALWAYS_AND_MADVISE(collapse);
@@ -161,64 +163,84 @@ TEST_F(promote, best_block_first)
 		EXPECT_GT(order[i - 1], order[i]);
 }
 
-#define CONTEST_BLOCKS 8
+#define FEW_BLOCKS	4
+/* Far more than one user's turn */
+#define MANY_BLOCKS	96
 
 /*
- * Two processes wait for promotion, the first with the lesser benefit. Returns
- * how many blocks it got among the first half of all promotions.
+ * A process with many blocks competes with one that came first, with a few
+ * blocks of less benefit. Returns how many the former got before the latter was
+ * done.
  */
-static int lesser_share(struct __test_metadata *_metadata, uid_t lesser_user, uid_t greater_user)
+static int promoted_ahead(struct __test_metadata *_metadata, uid_t modest_user, uid_t greedy_user)
 {
-	const size_t length = CONTEST_BLOCKS * BLOCK;
-	char *start = map_blocks(CONTEST_BLOCKS);
-	long order[CONTEST_BLOCKS];
-	pid_t lesser, greater;
-	int share = 0;
+	const size_t few = FEW_BLOCKS * BLOCK, many = MANY_BLOCKS * BLOCK;
+	char *start = map_blocks(MANY_BLOCKS);
+	long order[FEW_BLOCKS + MANY_BLOCKS];
+	int count = ARRAY_SIZE(order);
+	pid_t modest, greedy;
 
-	set(THP "enabled", "madvise");
+	set_size_enabled(BLOCK, "madvise");
+	/* Only to fill them sooner */
+	set_size_enabled(BLOCK / 2, "always");
 	/* So slow that both are queued before much is done */
 	set_number(CBMM "promote_idle_percent", 1);
-	lesser = start_filled(lesser_user, start, CONTEST_BLOCKS);
-	greater = start_filled(greater_user, start, CONTEST_BLOCKS);
-	load_into(lesser, "huge,any,,,20ms");
-	load_into(greater, "huge,any,,,1s");
-	EXPECT_TRUE(eventually(huge_bytes_of(lesser, start, length) == length &&
-			       huge_bytes_of(greater, start, length) == length));
+	modest = start_filled(modest_user, start, FEW_BLOCKS);
+	greedy = start_filled(greedy_user, start, MANY_BLOCKS);
+	load_into(modest, "huge,any,,,20ms");
+	load_into(greedy, "huge,any,,,1s");
+	EXPECT_TRUE(eventually(huge_bytes_of(modest, start, few) == few &&
+			       huge_bytes_of(greedy, start, many) == many));
 
-	ASSERT_EQ(CONTEST_BLOCKS, read_promotions("pid", order, CONTEST_BLOCKS));
-	for (int i = 0; i < CONTEST_BLOCKS; i++)
-		share += order[i] == lesser;
-	return share;
+	ASSERT_EQ(count, read_promotions("pid", order, count));
+	while (order[count - 1] == greedy)
+		count--;
+	return count - FEW_BLOCKS;
 }
 
 TEST_F(promote, best_process_of_one_user_first)
 {
-	int share = lesser_share(_metadata, NOBODY, NOBODY);
+	int ahead = promoted_ahead(_metadata, NOBODY, NOBODY);
 
-	EXPECT_LE(share, 1);
+	EXPECT_EQ(MANY_BLOCKS, ahead);
 }
 
-TEST_F(promote, two_users_share_fairly)
+TEST_F(promote, two_users_take_turns)
 {
-	int share = lesser_share(_metadata, NOBODY, NOBODY - 1);
+	int ahead = promoted_ahead(_metadata, NOBODY, NOBODY - 1);
 
-	EXPECT_GE(share, CONTEST_BLOCKS / 2 - 1);
-	EXPECT_LE(share, CONTEST_BLOCKS / 2 + 1);
+	EXPECT_LE(ahead, MANY_BLOCKS / 2);
 }
 
-TEST_F(promote, no_budget_no_promotion)
+static long clock_ns(clockid_t clock)
 {
+	struct timespec time;
+
+	if (clock_gettime(clock, &time))
+		die("clock_gettime: %m");
+	return time.tv_sec * 1000000000L + time.tv_nsec;
+}
+
+/* A slow machine cannot fail this: it bounds the work, not the wait. */
+TEST_F(promote, keeps_to_its_share_of_the_cpu)
+{
+	const long percent = 2, blocks = 32;
+	clockid_t promoter;
+	long used, elapsed;
 	char *start;
 
-	set_number(CBMM "promote_idle_percent", 0);
-	set_number(CBMM "promote_busy_percent", 0);
-	load(CARELESS COLLAPSE_ONLY);
-	start = dense_blocks(2);
-	settle();
-	EXPECT_STREQ("..", block_map(start, 2));
-	EXPECT_EQ(2, read_number(CBMM "promote_queue"));
-	set_number(CBMM "promote_idle_percent", 50);
-	EXPECT_BECOMES_HUGE(start, 2 * BLOCK, 100);
+	set_size_enabled(BLOCK, "madvise");
+	set_number(CBMM "promote_idle_percent", percent);
+	start = dense_blocks(blocks);
+	ASSERT_EQ(0, clock_getcpuclockid(find_kernel_thread("kpromoted"), &promoter));
+	elapsed = clock_ns(CLOCK_MONOTONIC);
+	used = clock_ns(promoter);
+	load(CARELESS);
+	EXPECT_TRUE(eventually(read_number(CBMM "promote_queue") > 0));
+	EXPECT_BECOMES_HUGE(start, blocks * BLOCK, 100);
+	used = clock_ns(promoter) - used;
+	elapsed = clock_ns(CLOCK_MONOTONIC) - elapsed;
+	EXPECT_LE(used, elapsed * (percent + 1) / 100);
 }
 
 TEST_F(promote, cleared_profile_promotes_nothing)

@@ -88,8 +88,9 @@ TEST_F(record, totals_in_vmstat_and_stats)
 TEST_F(record, trace_event)
 {
 	start_trace("decision",
-		    text("tgid == %d && point == fault && size == %zu && %s", getpid(), BLOCK,
-			 "verdict == decline && reason == cost && row == 2 && benefit == 1000"));
+		    text("tgid == %d && size == %zu && row == 2 && benefit == 1000 && %s",
+			 getpid(), BLOCK,
+			 "point == \"fault\" && verdict == \"decline\" && reason == \"cost\""));
 	decide_six_blocks(_metadata);
 	EXPECT_EQ(3, traced_events());
 }

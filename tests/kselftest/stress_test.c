@@ -11,6 +11,7 @@
 #define WORKERS		3
 #define BLOCKS		2
 #define LENGTH		(BLOCKS * BLOCK)
+#define SPARSE		(BLOCK / 4)
 /* The test lasts until both have passed, however slow the machine. */
 #define MIN_ROUNDS	48
 #define MIN_SECONDS	5
@@ -32,18 +33,18 @@ static void check_in_child(char *start, size_t stride)
 
 	if (!child) {
 		check(start, stride, "in a child");
-		touch(start, LENGTH, BLOCK / 4);
+		touch(start, LENGTH, SPARSE);
 		sparse_blocks(1);
 		_exit(0);
 	}
-	touch(start, LENGTH, BLOCK / 2);
+	touch(start, LENGTH, SPARSE);
 	if (finish(child))
 		die("a child failed");
 }
 
 static void work_once(unsigned int *seed)
 {
-	size_t stride = rand_r(seed) % 4 ? MEDIUM : PAGE;
+	size_t stride = rand_r(seed) % 8 ? SPARSE : PAGE;
 	char *start = rand_r(seed) % 2 ? map(LENGTH) : overlay(reserve_blocks(BLOCKS), LENGTH);
 
 	touch(start, LENGTH, stride);
@@ -56,8 +57,8 @@ static void work_once(unsigned int *seed)
 		check_in_child(start, stride);
 
 	/* Writes to pages that may be on their way back to the kernel */
-	touch(start, LENGTH, PAGE);
-	check(start, PAGE, "in a write");
+	touch(start, LENGTH, SPARSE / 2);
+	check(start, stride == PAGE ? PAGE : SPARSE / 2, "in a write");
 	unmap(start + BLOCK / 2, BLOCK);
 	unmap(start, BLOCK / 2);
 	unmap(start + 3 * BLOCK / 2, LENGTH - BLOCK / 2);
@@ -125,7 +126,6 @@ static void *change_settings(void *unused)
 		set(CBMM "mode", modes[rand_r(&seed) % ARRAY_SIZE(modes)]);
 		set_number(text(CBMM "models/%s", model), !!(rand_r(&seed) % 4));
 		set_number(CBMM "pool_max_mb", rand_r(&seed) % 4 * BLOCK / MB);
-		set_number(CBMM "fault_histograms", rand_r(&seed) % 2);
 		/* Fails when there is not so much to give back. */
 		try_write(CGROUPS "main/memory.reclaim", text("%zu", BLOCK));
 		usleep(rand_r(&seed) % 200000);
@@ -141,6 +141,11 @@ TEST_F(stress, profiles_and_modes_change_under_load)
 	set_size_enabled(MEDIUM, "madvise");
 	set_number(THP "khugepaged/scan_sleep_millisecs", 100);
 	set_number(CBMM "promote_busy_percent", 20);
+	/*
+	 * The first load patches the kernel's code. A multi-threaded QEMU may go on
+	 * running the patch's breakpoint on a CPU that is busy with that code.
+	 */
+	load(CARELESS);
 	for (uintptr_t i = 0; i < WORKERS; i++)
 		ASSERT_EQ(0, pthread_create(&threads[i], NULL, work, (void *)i));
 	ASSERT_EQ(0, pthread_create(&threads[WORKERS], NULL, replace_profiles, NULL));

@@ -66,6 +66,9 @@ void fragment_memory(size_t bytes, size_t grain)
 	/* Keeping the even frames is harder on compaction, which samples them. */
 	unmap(page_frame(first + bytes / 2) % 2 ? first : second, bytes);
 	take_free_blocks();
+	/* Page tables and slabs are freed late, and may complete a block. */
+	settle();
+	take_free_blocks();
 	hold();
 	_exit(0);
 }
