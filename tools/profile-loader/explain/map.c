@@ -45,13 +45,16 @@ static void print_piece(const struct subject *subject, const char *name, const s
 		printf("    nodes: %s\n", nodes_text(&residency));
 }
 
-static void print_regions(const struct subject *subject, const struct spans *covered)
+/* Regions smaller than @least are added up with the memory that has no name. */
+static void print_regions(const struct subject *subject, const struct spans *covered, u64 least)
 {
 	struct spans named = {}, unnamed = {};
 
 	for_each(region, &subject->regions) {
 		struct spans piece = {};
 
+		if (span_size(region->span) < least)
+			continue;
 		spans_add_inside(&piece, region->span, covered);
 		print_piece(subject, region->name, &piece);
 		for_each(span, &piece)
@@ -59,7 +62,7 @@ static void print_regions(const struct subject *subject, const struct spans *cov
 	}
 	for_each(span, covered)
 		spans_add_outside(&unnamed, *span, &named);
-	print_piece(subject, "unnamed", &unnamed);
+	print_piece(subject, least ? "small or unnamed" : "unnamed", &unnamed);
 }
 
 void print_map(const struct subject *subject)
@@ -80,7 +83,8 @@ void print_map(const struct subject *subject)
 			puts("\nNo huge row:");
 
 		if (coverage->covered.count)
-			print_regions(subject, &coverage->covered);
+			print_regions(subject, &coverage->covered,
+				      row ? 0 : order_size(pmd_order()) / 2);
 		else if (row)
 			puts("  covers no memory; cbmm why says why");
 	}

@@ -9,7 +9,7 @@ static const char *prctl_fix(const struct subject *subject)
 	const char *program = subject->exe ? basename(subject->exe) : subject->name;
 
 	if (after(program, "redis-") || after(program, "valkey-"))
-		return "Redis does this to itself unless told not to. Restart it with `--disable-thp no`, or with `disable-thp no` in its configuration file.";
+		return "Redis does this to itself where THP is set to always. Restart it with `--disable-thp no`, or with `disable-thp no` in its configuration file.";
 	return "Find the option that turns transparent huge pages off, in the program or in what starts it (the flag is inherited), and restart it without.";
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "lib/files.h"
 #include "lib/machine.h"
 #include "lib/text.h"
 #include "reasons.h"
@@ -142,6 +143,18 @@ char *decision_text(const struct record *decision)
 		      field_text(decision, "reason"), price_text(decision));
 }
 
+static char *bloat_margin(u64 untouched, u64 limit, u64 size)
+{
+	static const char cap_file[] = THP_SYSFS "/khugepaged/max_ptes_none";
+	const char *cap = read_text("%s", cap_file);
+	u64 pages = untouched >> page_shift();
+
+	return format("%s is untouched and %s may be; a bloat row of %llu%% would change that%s.",
+		      size_text(untouched), size_text(limit), howmany(100 * untouched, size),
+		      cap && strtoull(cap, NULL, 10) < pages ?
+		      format(", with %s raised to %llu", cap_file, pages) : "");
+}
+
 char *decision_margin(const struct record *decision)
 {
 	const char *reason = field_text(decision, "reason");
@@ -161,12 +174,11 @@ char *decision_margin(const struct record *decision)
 			      time_text(limit),
 			      time_text(cost - MIN(cost, field_number(decision, "memory"))));
 	if (same(reason, "bloat") && size)
-		return format("%s is untouched and %s may be; a bloat row of %llu%% would change that.",
-			      size_text(untouched), size_text(limit), howmany(100 * untouched, size));
+		return bloat_margin(untouched, limit, size);
 	if (same(reason, "memory"))
 		return format("%s of memory was left; %s would change that.",
 			      size_text(field_number(decision, "headroom")), size_text(limit));
 	if (same(reason, "budget"))
-		return format("One call may populate %s.", size_text(limit));
+		return format("The call had %s of its budget left.", size_text(limit));
 	return NULL;
 }

@@ -56,7 +56,7 @@ void report_on_process(struct report *report, const struct subject *subject)
 	add_sections(report, everywhere);
 
 	spans_add(&all, everywhere);
-	find_foreign_memory(&report->not_covered, subject, &all, order_size(pmd_order()));
+	find_foreign_memory(&report->not_covered, subject, &all, true);
 }
 
 static const struct record *latest_decision_on(pid_t pid, u64 address)
@@ -91,7 +91,7 @@ void report_on_address(struct report *report, const struct subject *subject, u64
 
 	find_process_vetoes(&report->vetoes, subject);
 	spans_add(&block, overlap(report->mapping->span, aligned_around(address, pmd_order())));
-	find_foreign_memory(&report->not_covered, subject, &block, 0);
+	find_foreign_memory(&report->not_covered, subject, &block, false);
 	if (report->mapping->kind != MAPPING_ANONYMOUS)
 		return;
 

@@ -36,21 +36,18 @@ static void print_point(const struct record *line)
 	print_decision(4, "Latest: ", line);
 }
 
-/* Why a row that has memory, and that nothing overrules, has no decisions. */
-static const char *silence_text(const struct row *row)
+/* Why a row that has memory has no decisions. */
+static const char *silence_text(const struct row *row, bool overruled)
 {
 	if (row->is.action == PROFILE_HUGE && !row->is.ns)
 		return "The value is 0, so this memory gets no such pages. Its decisions count as no-row, below.";
-
-	switch (row->is.action) {
-	case PROFILE_STALL:
-	case PROFILE_BLOAT:
+	if (row->is.action == PROFILE_STALL || row->is.action == PROFILE_BLOAT)
 		return "This row is a limit. What it refuses is listed under the huge rows.";
-	case PROFILE_EAGER:
+	if (overruled)
+		return "No decision yet; see above.";
+	if (row->is.action == PROFILE_EAGER)
 		return "No decision yet: none of this memory became writable since the load, exec or fork.";
-	default:
-		return "No decision yet: none of this memory was first touched, or looked at for promotion, since the load, exec or fork.";
-	}
+	return "No decision yet: none of this memory was first touched, or looked at for promotion, since the load, exec or fork.";
 }
 
 static void print_heading(const struct report *report, const struct section *section)
@@ -88,8 +85,7 @@ static void print_section(const struct report *report, const struct section *sec
 
 	if (!section->row || section->decisions.count || section->vetoes.count)
 		return;
-	print_paragraph(2, "", report->vetoes.count ? "No decision yet; see above." :
-						      silence_text(section->row));
+	print_paragraph(2, "", silence_text(section->row, report->vetoes.count));
 }
 
 static void print_address(const struct report *report)
@@ -104,7 +100,9 @@ static void print_address(const struct report *report)
 			printf("  A row would call it %s, offset 0x%llx.\n", region->name,
 			       address - region->origin);
 	if (mapping->kind == MAPPING_ANONYMOUS && kernel_has_cbmm())
-		print_paragraph(2, "", format("In its block:%s", residency_text(report, &report->block)));
+		print_paragraph(2, "", format("Around it is a block of %s.%s",
+					      size_text(order_size(pmd_order())),
+					      residency_text(report, &report->block)));
 	if (report->latest)
 		print_decision(2, "Latest here: ", report->latest);
 }

@@ -7,15 +7,17 @@
 #define LOADER_MAPPING_PAGES	32
 
 static void report_foreign(struct findings *findings, const struct subject *subject,
-			   const struct spans *where, u64 least, enum mapping_kind kind)
+			   const struct spans *where, bool notable, enum mapping_kind kind)
 {
 	const struct mapping *largest = NULL;
 	size_t count = 0;
 	u64 total = 0;
 
 	for_each(mapping, &subject->mappings) {
-		if (mapping->kind != kind || span_size(mapping->span) < least ||
-		    !spans_size_within(where, mapping->span))
+		if (mapping->kind != kind || !spans_size_within(where, mapping->span))
+			continue;
+		if (notable &&
+		    (mapping->executable || span_size(mapping->span) < order_size(pmd_order())))
 			continue;
 		if (!largest || span_size(mapping->span) > span_size(largest->span))
 			largest = mapping;
@@ -36,36 +38,16 @@ static void report_foreign(struct findings *findings, const struct subject *subj
 }
 
 void find_foreign_memory(struct findings *findings, const struct subject *subject,
-			 const struct spans *where, u64 least)
+			 const struct spans *where, bool notable)
 {
-	report_foreign(findings, subject, where, least, MAPPING_SHARED);
-	report_foreign(findings, subject, where, least, MAPPING_FILE);
-}
-
-/* The largest stretch of anonymous memory that has no name. */
-static struct span largest_unnamed(const struct subject *subject)
-{
-	struct spans named = {}, unnamed = {};
-	struct span largest = {};
-
-	for_each(region, &subject->regions)
-		spans_add(&named, region->span);
-	for_each(mapping, &subject->mappings)
-		if (mapping->kind == MAPPING_ANONYMOUS && !same(mapping->name, "[stack]"))
-			spans_add_outside(&unnamed, mapping->span, &named);
-	for_each(span, &unnamed)
-		if (span_size(*span) > span_size(largest))
-			largest = *span;
-
-	free(named.items);
-	free(unnamed.items);
-	return largest;
+	report_foreign(findings, subject, where, notable, MAPPING_SHARED);
+	report_foreign(findings, subject, where, notable, MAPPING_FILE);
 }
 
 static bool check_older_mappings(struct findings *findings, const struct subject *subject,
 				 const struct profile_row *row)
 {
-	struct span unnamed = largest_unnamed(subject);
+	struct span unnamed = subject->largest_unnamed;
 
 	if (span_size(unnamed) < MAX(row->min_length, LOADER_MAPPING_PAGES * order_size(0)))
 		return false;
@@ -105,7 +87,7 @@ static void check_match(struct findings *findings, const struct subject *subject
 	bool older = row->region == PROFILE_MMAP && check_older_mappings(findings, subject, row);
 
 	if (row->region == PROFILE_ADDR && !coverage->matched.count)
-		find_foreign_memory(findings, subject, &coverage->named, 0);
+		find_foreign_memory(findings, subject, &coverage->named, false);
 
 	if (!coverage->matched.count)
 		add_finding(findings, "no-match", "This row matches no memory now.",
@@ -116,11 +98,17 @@ static void check_match(struct findings *findings, const struct subject *subject
 			    "Put specific rows before general ones.");
 }
 
+static const char *amount_text(u64 bytes, struct span window)
+{
+	return span_size(window) == order_size(0) ? "This page" :
+						    format("%s of this memory", size_text(bytes));
+}
+
 static void check_mappings(struct findings *findings, const struct subject *subject,
 			   const struct coverage *coverage, struct span window)
 {
 	u64 page = order_size(coverage->row ? coverage->row->is.order : pmd_order());
-	u64 total = 0, advised = 0, cramped = 0;
+	u64 total = 0, advised = 0, in_stacks = 0, cramped = 0;
 
 	for_each(mapping, &subject->mappings) {
 		struct span seen = overlap(mapping->span, window);
@@ -128,22 +116,29 @@ static void check_mappings(struct findings *findings, const struct subject *subj
 		u64 bytes = spans_size_within(&coverage->covered, seen);
 
 		total += bytes;
-		if (mapping->no_huge_pages)
+		/* The kernel marks stacks as madvise() would, which is no fault of the program's. */
+		if (mapping->no_huge_pages && spans_size_within(&subject->thread_stacks, seen))
+			in_stacks += bytes;
+		else if (mapping->no_huge_pages)
 			advised += bytes;
 		else if (bytes)
 			cramped += bytes - spans_size_within(&coverage->covered, overlap(seen, aligned));
 	}
 
+	if (in_stacks && coverage->row)
+		add_finding(findings, "stack",
+			    format("%s is in thread stacks (MAP_STACK), which never get large pages.",
+				   amount_text(in_stacks, window)), NULL);
 	if (advised)
 		add_finding(findings, "madvise",
-			    format("%s of this memory is marked with madvise(MADV_NOHUGEPAGE), which overrules any profile.",
-				   size_text(advised)),
-			    "Look for a THP option in the program or its allocator. Thread stacks (MAP_STACK) are always so marked.");
+			    format("%s is marked with madvise(MADV_NOHUGEPAGE), which overrules any profile.",
+				   amount_text(advised, window)),
+			    "Look for a THP option in the program or its allocator.");
 	/* Nearly every mapping has ragged ends, so speak only when they are the story. */
 	if (coverage->row && cramped > total / 2)
 		add_finding(findings, "too-small",
-			    format("%s of this memory is in mappings too small, or too badly aligned, to hold a page of %s there.",
-				   size_text(cramped), size_text(page)),
+			    format("%s lies where no page of %s fits: the mapping is too small, or ends inside that page.",
+				   amount_text(cramped, window), size_text(page)),
 			    "Use a huge-SIZE row for a smaller page, or have the allocator map larger pieces.");
 }
 

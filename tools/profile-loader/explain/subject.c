@@ -27,6 +27,22 @@ static void read_decisions(struct subject *subject)
 	}
 }
 
+static struct span largest_unnamed(const struct subject *subject)
+{
+	struct spans named = {}, unnamed = {};
+	struct span largest = {};
+
+	for_each(region, &subject->regions)
+		spans_add(&named, region->span);
+	for_each(mapping, &subject->mappings)
+		if (mapping->kind == MAPPING_ANONYMOUS && !same(mapping->name, "[stack]"))
+			spans_add_outside(&unnamed, mapping->span, &named);
+	for_each(span, &unnamed)
+		if (span_size(*span) > span_size(largest))
+			largest = *span;
+	return largest;
+}
+
 void read_subject(pid_t pid, struct subject *subject)
 {
 	*subject = (struct subject) { .pid = pid };
@@ -44,6 +60,10 @@ void read_subject(pid_t pid, struct subject *subject)
 
 	subject->refusal = read_loaded_profile(pid, &subject->profile);
 	subject->regions = read_regions(pid);
+	for_each(region, &subject->regions)
+		if (region->stack)
+			spans_add(&subject->thread_stacks, region->span);
+	subject->largest_unnamed = largest_unnamed(subject);
 	subject->scanner = open_page_scanner(pid);
 	read_decisions(subject);
 }

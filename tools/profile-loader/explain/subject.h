@@ -23,6 +23,8 @@ struct subject {
 	struct regions regions;
 	struct mappings mappings;
 	struct spans anonymous;
+	struct spans thread_stacks;
+	struct span largest_unnamed;	/* of the anonymous memory that no region names */
 	struct page_scanner scanner;
 };
 

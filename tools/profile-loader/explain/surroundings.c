@@ -64,8 +64,6 @@ static void check_budgets(struct findings *notes)
 		const char *effect;
 	} budgets[] = {
 		{ "pool_max_mb", "a fault must zero its own huge page" },
-		{ "promote_idle_percent", "an idle CPU promotes nothing" },
-		{ "promote_busy_percent", "a busy CPU promotes nothing" },
 		{ "eager_max_mb", "eager rows populate nothing" },
 	};
 

@@ -11,8 +11,8 @@ void find_process_vetoes(struct findings *findings, const struct subject *subjec
 /* Why a row matches nothing, or cannot act on its memory inside @window. */
 void find_row_vetoes(struct findings *findings, const struct subject *subject,
 		     const struct coverage *coverage, struct span window);
-/* The shared and file mappings of at least @least bytes that overlap @where. */
+/* The shared and file mappings that overlap @where; if @notable, not the small ones or code. */
 void find_foreign_memory(struct findings *findings, const struct subject *subject,
-			 const struct spans *where, u64 least);
+			 const struct spans *where, bool notable);
 
 #endif

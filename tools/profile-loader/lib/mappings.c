@@ -32,6 +32,7 @@ struct mappings read_mappings(pid_t pid)
 			last = append(&mappings);
 			last->span = span;
 			last->name = line + name_at;
+			last->executable = strchr(permissions, 'x');
 			last->kind = kind_of(last->name, permissions, inode);
 		} else if (last && after(line, "VmFlags:")) {
 			last->no_huge_pages = strstr(line, " nh");

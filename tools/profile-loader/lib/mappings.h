@@ -18,6 +18,7 @@ struct mapping {
 	struct span span;
 	enum mapping_kind kind;
 	const char *name;	/* a path, a word in brackets, or "" */
+	bool executable;
 	bool no_huge_pages;	/* MADV_NOHUGEPAGE, which MAP_STACK implies */
 };
 

@@ -24,6 +24,7 @@ struct regions read_regions(pid_t pid)
 			.first_length = named.min_length,
 			.length = field_number(line, "length"),
 			.ordinal = named.ordinal,
+			.stack = field_number(line, "stack"),
 		};
 	}
 	return regions;

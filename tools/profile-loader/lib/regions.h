@@ -15,6 +15,7 @@ struct region {
 	u64 first_length;	/* as given to mmap() */
 	u64 length;		/* after mremap() */
 	u64 ordinal;		/* PROFILE_OPEN if it was not counted */
+	bool stack;		/* made with MAP_STACK */
 };
 
 struct regions {

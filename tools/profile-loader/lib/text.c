@@ -78,7 +78,11 @@ static size_t word_length(const char *text)
 {
 	const char *close = *text == '`' || *text == '"' ? strchr(text + 1, *text) : NULL;
 	size_t quoted = close ? close - text : 0;
+	size_t number = strspn(text, "0123456789.");
 
+	/* So do a number and its unit. */
+	if (number && text[number] == ' ' && isdigit(text[number - 1]))
+		quoted = number + 1;
 	return quoted + strcspn(text + quoted, " ");
 }
 

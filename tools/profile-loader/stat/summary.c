@@ -62,9 +62,10 @@ static void print_estimates(const struct snapshot *snapshot)
 {
 	printf("\n%-12s %12s %12s %12s\n", "Estimates", "samples", "within 25%", "mean error");
 	for_each(line, &snapshot->estimates)
-		printf("  %-10s %12llu %12llu %11llu%%\n", field_text(line, "estimate"),
+		printf("  %-10s %12llu %12llu %12s\n", field_text(line, "estimate"),
 		       field_number(line, "samples"), field_number(line, "within_25_percent"),
-		       field_number(line, "mean_error_percent"));
+		       field_number(line, "samples") ?
+		       format("%s%%", field_text(line, "mean_error_percent")) : "-");
 }
 
 void print_summary(const struct snapshot *snapshot)

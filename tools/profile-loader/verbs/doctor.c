@@ -7,12 +7,11 @@
 #include "verb.h"
 
 static void add_for_row(struct findings *findings, const struct row *row, const char *where,
-			const struct findings *found)
+			const struct finding *found)
 {
-	for_each(finding, found)
-		add_finding(findings, finding->code,
-			    format("Row %u (%s)%s: %s", row->number, row->text, where, finding->what),
-			    finding->fix);
+	add_finding(findings, found->code,
+		    format("Row %u (%s)%s: %s", row->number, row->text, where, found->what),
+		    found->fix);
 }
 
 /* A row that has had a grant works; of the others, say what holds them back. */
@@ -24,14 +23,17 @@ static void check_section(struct findings *problems, struct findings *notes,
 	for_each(line, &section->decisions)
 		grants += field_number(line, "grant");
 
-	add_for_row(grants ? notes : problems, section->row, "", &section->vetoes);
+	for_each(veto, &section->vetoes)
+		add_for_row(grants || !veto->fix ? notes : problems, section->row, "", veto);
 	if (grants)
 		return;
+
 	for_each(line, &section->decisions) {
 		struct findings reasons = explain_reasons(line);
 
-		add_for_row(notes, section->row,
-			    format(", declined at %s", field_text(line, "point")), &reasons);
+		for_each(reason, &reasons)
+			add_for_row(notes, section->row,
+				    format(", declined at %s", field_text(line, "point")), reason);
 	}
 }
 
