@@ -287,7 +287,7 @@ void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pool
 	struct cbmm_inputs *in = begin(d, NULL, CBMM_POINT_PREZERO, 0, count * PMD_SIZE, node);
 
 	in->count = count;
-	in->cpu_busy = !single_task_running();
+	in->cpu_busy = other_task_runnable();
 	in->headroom = spare << PAGE_SHIFT;
 	in->unit_ns = cbmm_cost(node, CBMM_COST_PREZERO);
 	read_page_costs(in, PMD_ORDER);

@@ -36,6 +36,7 @@ struct cbmm_settings {
 };
 
 extern struct cbmm_settings cbmm_settings;
+extern bool cbmm_ready;
 extern const char * const cbmm_mode_names[];
 
 #define cbmm_setting(name)	READ_ONCE(cbmm_settings.name)
@@ -80,6 +81,7 @@ struct cbmm_promotion {
  * @link: in cbmm_processes
  * @flags: CBMM_GOVERNED and the rest
  * @adopted_by: the serial number of the BPF model that chose to govern it
+ * @unprofiled_log: stands in for the log of @binding while there is none
  * @lock: serialises changes of @binding, @refusal and the expected demand
  * @binding: the profile in force, or NULL
  * @refusal: why the latest load was refused, or empty
@@ -104,6 +106,7 @@ struct mm_estimator {
 	struct list_head link;
 	unsigned long flags;
 	unsigned int adopted_by;
+	struct xarray unprofiled_log;
 
 	spinlock_t lock;
 	struct cbmm_binding __rcu *binding;

@@ -22,6 +22,9 @@ const char * const cbmm_mode_names[] = {
 	[CBMM_MODE_OFF] = "off",
 };
 
+/* Until the costs, the pools and the threads exist, no profile is accepted. */
+bool cbmm_ready __ro_after_init;
+
 static DEFINE_MUTEX(settings_lock);
 
 static int set_mode(const char *name)
@@ -268,10 +271,9 @@ static int __init cbmm_init(void)
 	int err = cbmm_costs_init() ?: cbmm_pool_init() ?: cbmm_prezero_init() ?:
 		  cbmm_promote_start() ?: cbmm_sysfs_init();
 
-	if (err) {
-		pr_err("cbmm: turned off, could not start: %pe\n", ERR_PTR(err));
-		WRITE_ONCE(cbmm_settings.mode, CBMM_MODE_OFF);
-	}
+	if (err)
+		pr_err("cbmm: could not start: %pe\n", ERR_PTR(err));
+	WRITE_ONCE(cbmm_ready, !err);
 	return err;
 }
 late_initcall(cbmm_init);

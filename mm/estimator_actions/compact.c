@@ -55,9 +55,9 @@ static unsigned int pages_in_use(struct page *first, unsigned long *looked_at)
 
 		if (PageBuddy(page)) {
 			order = buddy_order_unsafe(page);
-		} else if (page_count(page) || PageReserved(page)) {
-			if (PageCompound(page))
-				order = compound_order(page);
+		} else if (page_count(page) || PageCompound(page) || PageReserved(page)) {
+			/* A free hugetlb page has no references, and is no hole. */
+			order = compound_order(page);
 			if (!PageLRU(page) || order >= PMD_ORDER ||
 			    folio_test_unevictable(page_folio(page)))
 				return IMMOVABLE;

@@ -135,7 +135,7 @@ static bool fill(struct cbmm_decision *d)
 	while (zeroed < in->size && cbmm_pool_count(in->node) < target) {
 		cond_resched();
 		/* Even the idle class is given some of a busy CPU. */
-		if (!single_task_running())
+		if (other_task_runnable())
 			break;
 		size = cbmm_pool_fill_step(in->node);
 		if (size < 0)

@@ -331,8 +331,8 @@ static void rest(u64 spent_ns)
 	u64 began = ktime_get_ns(), rested;
 
 	for (;;) {
-		unsigned int percent = single_task_running() ? cbmm_setting(promote_idle_percent) :
-							       cbmm_setting(promote_busy_percent);
+		unsigned int percent = other_task_runnable() ? cbmm_setting(promote_busy_percent) :
+							       cbmm_setting(promote_idle_percent);
 		u64 owed = spent_ns * (100 - percent) / percent;
 
 		rested = ktime_get_ns() - began;

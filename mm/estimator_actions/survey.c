@@ -14,11 +14,12 @@
 #define DECISION_WORK	4
 #define CENSUS_WORK	16
 
+/* Asked as a fault would ask, so that a VMA that is still untouched counts. */
 bool cbmm_promotable(struct vm_area_struct *vma)
 {
 	return vma_is_anonymous(vma) &&
-	       thp_vma_allowable_order(vma, vma->vm_flags | VM_HUGEPAGE, TVA_ENFORCE_SYSFS,
-				       PMD_ORDER);
+	       thp_vma_allowable_order(vma, vma->vm_flags | VM_HUGEPAGE,
+				       TVA_IN_PF | TVA_ENFORCE_SYSFS, PMD_ORDER);
 }
 
 /* Could the block become worth collapsing without a fault to tell us? */

@@ -24,6 +24,8 @@ int cbmm_activate(void)
 
 	if (mm_estimator_used())
 		return 0;
+	if (!READ_ONCE(cbmm_ready))
+		return -ENODEV;
 	guard(mutex)(&lock);
 	err = cbmm_log_init();
 	if (!err)
@@ -44,6 +46,7 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	est->mm = mm;
 	spin_lock_init(&est->lock);
 	mutex_init(&est->give_back_lock);
+	xa_init_flags(&est->unprofiled_log, XA_FLAGS_ACCOUNT);
 	cbmm_regions_init(est);
 	cbmm_promote_init(est);
 
@@ -74,7 +77,7 @@ static struct cbmm_binding *alloc_binding(struct cbmm_profile *profile, bool app
 
 static void free_binding(struct cbmm_binding *binding)
 {
-	cbmm_row_log_destroy(binding);
+	cbmm_row_log_destroy(&binding->log);
 	cbmm_profile_put(binding->profile);
 	kfree(binding);
 }
@@ -300,6 +303,7 @@ void __mm_estimator_exit(struct mm_estimator *est)
 	/* Every reader holds a user of the mm or one of its VMAs, so none is left. */
 	if (binding)
 		free_binding(binding);
+	cbmm_row_log_destroy(&est->unprofiled_log);
 	cbmm_regions_destroy(est);
 	WRITE_ONCE(est->mm->estimator, NULL);
 	kfree(est);

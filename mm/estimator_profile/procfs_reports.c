@@ -155,16 +155,20 @@ const struct file_operations proc_mm_regions_operations = {
 	.release = report_release,
 };
 
-/* Key 0 is the binding. The others are one more than an index of its log. */
+/* Key 0 is the summary. The others are one more than an index of the log. */
 static void *find_decision(struct mm_estimator *est, loff_t *key)
 {
 	struct cbmm_binding *binding = rcu_dereference(est->binding);
 	unsigned long index = *key - 1;
 	struct cbmm_row_log *entry;
 
-	if (!binding || !*key)
-		return binding;
-	entry = xa_find(&binding->log, &index, ULONG_MAX, XA_PRESENT);
+	/* Without a profile, only a BPF model can govern. */
+	if (!binding && !__mm_estimator_governs(est, true))
+		return NULL;
+	if (!*key)
+		return SEQ_START_TOKEN;
+	entry = xa_find(binding ? &binding->log : &est->unprofiled_log, &index, ULONG_MAX,
+			XA_PRESENT);
 	*key = index + 1;
 	return entry;
 }
@@ -197,15 +201,15 @@ static void show_row_log(struct seq_file *m, struct cbmm_row_log *entry)
 
 static void show_decision(struct seq_file *m, struct mm_estimator *est, void *line, loff_t key)
 {
-	const struct cbmm_binding *binding = line;
+	const struct cbmm_binding *binding = rcu_dereference(est->binding);
 
 	if (key) {
 		show_row_log(m, line);
 		return;
 	}
 	seq_printf(m, "mode=%s rows=%u applies=%d governed=%d queued=%u\n",
-		   cbmm_mode_names[cbmm_setting(mode)], binding->profile->nr_rows,
-		   READ_ONCE(binding->applies), __mm_estimator_governs(est, true),
+		   cbmm_mode_names[cbmm_setting(mode)], binding ? binding->profile->nr_rows : 0,
+		   binding && READ_ONCE(binding->applies), __mm_estimator_governs(est, true),
 		   READ_ONCE(est->promotion.queued));
 }
 

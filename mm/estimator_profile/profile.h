@@ -117,7 +117,7 @@ void cbmm_refuse(struct mm_struct *mm, unsigned int line, const char *cause);
 
 /* row_log.c */
 void cbmm_row_log_add(struct mm_estimator *est, const struct cbmm_decision *d);
-void cbmm_row_log_destroy(struct cbmm_binding *binding);
+void cbmm_row_log_destroy(struct xarray *log);
 
 /* procfs.c */
 struct mm_struct *cbmm_proc_open_mm(struct inode *inode);

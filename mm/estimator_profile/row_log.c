@@ -34,9 +34,10 @@ void cbmm_row_log_add(struct mm_estimator *est, const struct cbmm_decision *d)
 
 	guard(rcu)();
 	binding = rcu_dereference(est->binding);
-	if (!binding || binding->id != d->binding_id)
+	if (d->binding_id && (!binding || binding->id != d->binding_id))
 		return;
-	entry = find_or_add(&binding->log, d->row * NR_CBMM_POINTS + d->estimate.in.point, d);
+	entry = find_or_add(binding ? &binding->log : &est->unprofiled_log,
+			    d->row * NR_CBMM_POINTS + d->estimate.in.point, d);
 	if (!entry)
 		return;
 
@@ -49,14 +50,14 @@ void cbmm_row_log_add(struct mm_estimator *est, const struct cbmm_decision *d)
 	}
 }
 
-void cbmm_row_log_destroy(struct cbmm_binding *binding)
+void cbmm_row_log_destroy(struct xarray *log)
 {
 	struct cbmm_row_log *entry;
 	unsigned long key;
 
-	xa_for_each(&binding->log, key, entry) {
+	xa_for_each(log, key, entry) {
 		kfree(entry);
 		cond_resched();
 	}
-	xa_destroy(&binding->log);
+	xa_destroy(log);
 }
