@@ -113,7 +113,7 @@ def find_format(path: Path, rows: list[Row]) -> tuple[Callable[[list[str]], list
     """The reader for this file, and its rows without a title or a header."""
     for index, row in enumerate(rows):
         cells = [cell.lower() for cell in row.cells]
-        if NATIVE_HEADER <= set(cells):
+        if NATIVE_HEADER.issubset(cells):
             raise failure(f"{path} is a CBMM profile already: use it as it is")
         if len(cells) > 1 and (cells[0] in POLICIES or cells[1] in SECTIONS):
             return artifact_rules, rows[index:]

@@ -3,13 +3,15 @@
 
 import argparse
 import io
+import re
 import sys
 from collections import defaultdict
 from heapq import heappop, heappush
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from .messages import failure, note
 from .native import call_cbmm
@@ -20,13 +22,14 @@ from .sweep.reduce import benefits_ns
 from .table import read_text, split_rows
 from .units import BLOCK, MIB, mhz_argument
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+# matplotlib is imported by name when it is needed, so that the project checks without it.
+Axes = Any
 
 MOST_PANELS, MOST_BARS = 8, 40
 # A first or last range this many times the usual size is mostly a hole, and is drawn shorter.
 OUTSIZED = 16
 PANEL_INCHES = (10, 2.8)
+STYLE = {"svg.fonttype": "none", "svg.hashsalt": "cbmm", "text.parse_math": False}
 BENEFIT_LABEL = "ms saved by a huge page"
 
 Benefits = list[tuple[Span, float]]
@@ -54,11 +57,8 @@ def read_benefits(path: Path, mhz: float | None) -> Benefits:
 
 def region_end(region: str, rows: Benefits) -> int:
     """Where to stop drawing a range with an open end."""
-    parts = region.split(":")
-    if len(parts) > 1 and "-" not in parts[1] and parts[1].startswith("0x"):
-        length = int(parts[1], 16)
-    else:
-        length = 0
+    one_length = re.fullmatch(r"mmap:(0x[0-9a-f]+)(:.*)?", region)
+    length = int(one_length[1], 16) if one_length else 0
     bounds = [bound for span, _ in rows for bound in (span.start or 0, span.end or 0)]
     lowest = min(span.start or 0 for span, _ in rows)
     return length if length > max(bounds) else max(bounds) + max(BLOCK, (max(bounds) - lowest) // 4)
@@ -87,7 +87,7 @@ def steps_of(region: str, rows: Benefits) -> list[Step]:
     return steps
 
 
-def draw_region(axes: "Axes", region: str, steps: list[Step]) -> None:
+def draw_region(axes: Axes, region: str, steps: list[Step]) -> None:
     origin = steps[0].start if region == "addr" else 0
     offsets = [(at - origin) / MIB for s in steps for at in (s.start, s.start, s.end, s.end)]
     axes.fill_between(offsets, [ms for step in steps for ms in (0, step.ms, step.ms, 0)])
@@ -95,7 +95,7 @@ def draw_region(axes: "Axes", region: str, steps: list[Step]) -> None:
     axes.set_ylabel(BENEFIT_LABEL)
 
 
-def draw_bars(axes: "Axes", regions: dict[str, Benefits]) -> None:
+def draw_bars(axes: Axes, regions: dict[str, Benefits]) -> None:
     """Regions side by side, since nothing fixes their addresses."""
     heights = [max(ms for _, ms in rows) for rows in regions.values()]
     axes.bar(range(len(regions)), heights)
@@ -107,8 +107,7 @@ def draw_bars(axes: "Axes", regions: dict[str, Benefits]) -> None:
 
 def draw(title: str, benefits: Benefits) -> str:
     try:
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
+        matplotlib, figures = import_module("matplotlib"), import_module("matplotlib.figure")
     except ImportError:
         raise failure(f"plot needs matplotlib, which {sys.executable} lacks") from None
 
@@ -122,8 +121,10 @@ def draw(title: str, benefits: Benefits) -> str:
     whole = {name: rows for name, rows in regions.items() if name not in ranged}
 
     panels = len(ranged) + bool(whole)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "cbmm", "text.parse_math": False}):
-        figure = Figure(figsize=(PANEL_INCHES[0], PANEL_INCHES[1] * panels), layout="constrained")
+    with matplotlib.rc_context(STYLE):
+        figure = figures.Figure(
+            figsize=(PANEL_INCHES[0], PANEL_INCHES[1] * panels), layout="constrained"
+        )
         figure.suptitle("".join(c if c.isprintable() else "?" for c in title))
         axes = figure.subplots(panels, sharey=True, squeeze=False)[:, 0]
         for panel, name in zip(axes, ranged, strict=False):

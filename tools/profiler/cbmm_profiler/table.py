@@ -45,7 +45,9 @@ def split_rows(path: Path, text: str) -> list[Row]:
         "" if line.lstrip(' \t"').startswith("#") else line
         for line in io.StringIO(text, newline=None)
     ]
-    votes = Counter(max(SEPARATORS, key=line.count) for line in lines if set(line) & set(SEPARATORS))
+    votes = Counter(
+        max(SEPARATORS, key=line.count) for line in lines if set(line) & set(SEPARATORS)
+    )
     separator = votes.most_common(1)[0][0] if votes else ","
     csv.field_size_limit(LARGEST_FILE)
     reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True), []

@@ -17,7 +17,7 @@ BLOCK = BLOCK_PAGES * PAGE
 CLUSTER_PAGES = {4 * KIB: 16, 16 * KIB: 128, 64 * KIB: 32}[PAGE]
 CLUSTER = CLUSTER_PAGES * PAGE
 
-TIME_UNITS_NS = {"h": 3600 * NS_PER_S, "m": 60 * NS_PER_S, "s": NS_PER_S, "ms": 10**6, "us": 10**3}
+TIME_UNITS_NS = {"h": 3600e9, "m": 60e9, "s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1}
 
 
 def round_down(value: int, unit: int) -> int:
@@ -56,7 +56,7 @@ def time_argument(text: str, bare_unit_ns: int) -> float:
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(h|m|s|ms|us|ns)?", text.strip().lower())
     if not match:
         raise ArgumentTypeError(f'"{text}" is not a time such as 50us, 0.5s or 2m')
-    return float(match[1]) * {**TIME_UNITS_NS, "ns": 1, None: bare_unit_ns}[match[2]]
+    return float(match[1]) * TIME_UNITS_NS.get(match[2], bare_unit_ns)
 
 
 def seconds_argument(text: str) -> float:

@@ -104,7 +104,9 @@ class Program:
                 mapping = self._mapping(piece)
                 if not vma.resident + vma.swapped:
                     continue
-                for address, pages in pagemap.touched_blocks(piece.start, piece.end, vma.shared > 0):
+                for address, pages in pagemap.touched_blocks(
+                    piece.start, piece.end, vma.shared > 0
+                ):
                     count = pages.count(1)
                     snapshot.blocks.append(update_block(mapping, address, pages, count, vma))
                     if vma.start <= address - address % BLOCK <= vma.end - BLOCK:

@@ -122,6 +122,8 @@ def join_lengths(ladder: list[tuple[int, Group | None]], overall: Usage) -> list
 def length_range(below: float, shortest: int, longest: int, above: float) -> str:
     low = max(shortest / WIDENING, below * CLEARANCE, math.sqrt(below * shortest) + PAGE)
     high = min(longest * WIDENING, above / CLEARANCE, math.sqrt(longest * above))
+    if below * CLEARANCE > longest or above / CLEARANCE < shortest:
+        low, high = shortest, longest  # On another input, a neighbour could pass right over it.
     unit = MIB if shortest >= 8 * MIB else 16 * KIB
     low, high = min(shortest, round_up(int(low), unit)), max(longest, round_down(int(high), unit))
     return f"mmap:{exact_size(low)}" + (f"-{exact_size(high)}" if high > low else "")

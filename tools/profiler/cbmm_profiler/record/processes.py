@@ -54,7 +54,7 @@ def read_status(pid: int) -> Status | None:
 
 
 def all_pids() -> set[int]:
-    return {int(name) for name in os.listdir("/proc") if name.isdecimal()}
+    return {int(entry.name) for entry in os.scandir("/proc") if entry.name.isdecimal()}
 
 
 class Family:

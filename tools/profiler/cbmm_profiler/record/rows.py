@@ -11,7 +11,6 @@ from collections import defaultdict
 from ..costs import Costs
 from ..profile import ANYWHERE, Profile, Span
 from ..units import (
-    BLOCK,
     BLOCK_PAGES,
     CLUSTER,
     CLUSTER_PAGES,
@@ -28,12 +27,12 @@ from .usage import Fill, Usage
 
 # What huge pages at faults may add, as a share of the touched memory.
 BLOAT_BUDGET = 0.02
-# Less than this share of the touched memory does not earn a row.
-SIGNIFICANT = 0.01
+# To earn a row, memory must have this share of the touched pages, or that of the TLB misses.
+SIGNIFICANT_SIZE, SIGNIFICANT_HEAT = 0.02, 0.2
 NO_STALL_LIMIT = "1s"
 # Larger mappings are left to huge pages: populating one would be costly on a smaller input.
 SHORTEST_EAGER, LONGEST_EAGER = 64 * KIB, 4 * MIB
-EAGER_CHANCE = 0.95
+EAGER_CHANCE, FEWEST_EAGER_MAPPINGS = 0.95, 4
 
 
 class RowWriter:
@@ -44,11 +43,9 @@ class RowWriter:
         self._stall_ns = stall_ns
         self._stall = NO_STALL_LIMIT if stall_ns is None else rough_time(stall_ns)
         self._overall = Usage.of(b for mapping in mappings for b in mapping.blocks.values())
-        self._fewest_pages = max(BLOCK_PAGES, SIGNIFICANT * self._overall.touched)
+        self._fewest_pages = max(BLOCK_PAGES, SIGNIFICANT_SIZE * self._overall.touched)
         self._groups = [
-            group
-            for group in group_mappings(mappings, self._overall)
-            if group.usage.pages >= self._fewest_pages
+            group for group in group_mappings(mappings, self._overall) if self._matters(group.usage)
         ]
 
     def write(self) -> None:
@@ -63,6 +60,10 @@ class RowWriter:
                 self._write_group(group, group.span in at_fault)
             self._write_rest()
         self._write_eager()
+
+    def _matters(self, usage: Usage) -> bool:
+        hot = usage.tlb_ns > SIGNIFICANT_HEAT * self._overall.tlb_ns
+        return usage.pages >= (BLOCK_PAGES if hot else self._fewest_pages)
 
     def _uniform(self) -> bool:
         overall = self._overall
@@ -94,20 +95,13 @@ class RowWriter:
             profile.comment(f"Used in runs of {rough_size(CLUSTER)} or more: {describe(usage)}.")
             profile.row("huge", span, "0")
             profile.row(f"huge-{exact_size(CLUSTER)}", span, self._benefit(usage, CLUSTER_PAGES))
-            self._write_stall(group)
+            profile.row("stall", span, self._stall)
         else:
             kind = "Dense" if at_fault else "Huge once a block has filled"
             profile.comment(f"{kind}: {describe(usage)}.")
             profile.row("huge", span, self._benefit(usage, BLOCK_PAGES))
             if at_fault:
-                self._write_stall(group)
-
-    def _write_stall(self, group: Group) -> None:
-        # Unless the kernel aligns the mapping, a cut moves within its block from run to run.
-        margin = 0 if group.longest and group.longest % BLOCK == 0 else BLOCK
-        region, start, end = group.span
-        span = Span(region, start and start + margin, end and end - margin)
-        self._profile.row("stall", span, self._stall)
+                profile.row("stall", span, self._stall)
 
     def _write_rest(self) -> None:
         named = {id(block) for group in self._groups for block in group.blocks}
@@ -123,12 +117,15 @@ class RowWriter:
         for mapping in self._mappings:
             if SHORTEST_EAGER <= mapping.name.length <= LONGEST_EAGER:
                 usage = Usage.of(mapping.blocks.values())
-                touched_by_length[mapping.name.length].append(0 if usage.maybe_huge else usage.touched)
+                touched_by_length[mapping.name.length].append(
+                    0 if usage.maybe_huge else usage.touched
+                )
         for length, touched in sorted(touched_by_length.items()):
             pages = length // PAGE
             chance = sum(touched) / (len(touched) * pages)
             too_slow = self._stall_ns is not None and pages * self._costs.fault_ns > self._stall_ns
-            if chance >= EAGER_CHANCE and sum(touched) >= self._fewest_pages and not too_slow:
+            common = len(touched) >= FEWEST_EAGER_MAPPINGS and sum(touched) >= self._fewest_pages
+            if chance >= EAGER_CHANCE and common and not too_slow:
                 self._profile.comment(f"Filled whenever mapped: {len(touched)} seen.")
                 span = Span(f"mmap:{exact_size(length)}")
                 self._profile.row("eager", span, f"{int(100 * min(1, chance))}%")

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Samples a target's memory until it ends, at a pace that keeps the cost small."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..messages import Progress
 from ..units import MIB, rough_size
@@ -75,8 +75,8 @@ class Sampler:
         layout = (status.code_start, status.stack_start)
         execed = before and status.stack_start and layout != (before.code_start, before.stack_start)
         if program is None or execed:
-            executable = os.readlink(f"/proc/{status.pid}/exe").removesuffix(" (deleted)")
-            program = Program(status.pid, executable)
+            executable = Path(f"/proc/{status.pid}/exe").readlink()
+            program = Program(status.pid, str(executable).removesuffix(" (deleted)"))
         program.user_ns += status.user_ns - (before.user_ns if before else 0)
         program.system_ns += status.system_ns - (before.system_ns if before else 0)
         return program

@@ -35,7 +35,9 @@ def deferred_signals() -> Iterator[Callable[[], bool]]:
     """Turn the signals that ask us to stop into a flag, so that cleaning up is never cut short."""
     received: list[int] = []
     # An ignored SIGHUP means nohup, for the command as for us.
-    numbers = [n for n in STOP_SIGNALS if (n, signal.getsignal(n)) != (signal.SIGHUP, signal.SIG_IGN)]
+    numbers = [
+        n for n in STOP_SIGNALS if (n, signal.getsignal(n)) != (signal.SIGHUP, signal.SIG_IGN)
+    ]
     previous = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
     try:
         yield lambda: bool(received)
@@ -55,7 +57,7 @@ def record(target: Target, options: Options) -> Outcome:
             sampler = MissSampler(source, pids or [target.ancestor], scratch)
             misses = undo.enter_context(closing(sampler))
 
-        target.start()
+        target.start(scratch)
         try:
             sampling = Sampler(target, tracker, options.interval_s)
             recording = sampling.run(options.duration_s, interrupted)

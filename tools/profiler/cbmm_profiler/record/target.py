@@ -16,6 +16,8 @@ from .processes import Family, Status
 
 PR_SET_CHILD_SUBREAPER, PR_SET_THP_DISABLE, PR_GET_THP_DISABLE = 36, 41, 42
 SIGNALS_PYTHON_IGNORES = (signal.SIGPIPE, signal.SIGXFSZ)
+# With any profile loaded, the kernel names the mappings. This one changes nothing else.
+NAMING_PROFILE = "eager,any,,,0%\n"
 GRACE_S, TERMINATION_S, POLL_S = 0.5, 10, 0.05
 
 
@@ -36,7 +38,7 @@ def check_runnable(command: list[str]) -> None:
         raise failure(f"{command[0]}: no such command")
 
 
-def under_profile(profile: Path | str, command: list[str]) -> list[str]:
+def under_profile(profile: Path, command: list[str]) -> list[str]:
     return [cbmm_path(), "run", str(profile), "--", *command]
 
 
@@ -56,7 +58,7 @@ class Attached:
         self.exit_status = 0
         self._family = Family(self.ancestor)
 
-    def start(self) -> None:
+    def start(self, scratch: Path) -> None:
         """It runs already."""
 
     def poll(self) -> list[Status]:
@@ -74,19 +76,22 @@ class Launched:
         self.ancestor = os.getpid()
         self.description = shlex.join(command)
         self.exit_status = 0
-        # With any profile loaded, the kernel names the mappings.
-        self._command = under_profile("no-huge", command) if kernel_has_cbmm() else command
+        self._command = command
         self._redirections = [] if keep_stdout else [(os.POSIX_SPAWN_DUP2, 2, 1)]
 
-    def start(self) -> None:
+    def start(self, scratch: Path) -> None:
+        command = self._command
+        if kernel_has_cbmm():
+            (scratch / "naming.csv").write_text(NAMING_PROFILE)
+            command = under_profile(scratch / "naming.csv", command)
         self._family = Family(None)
         prctl(PR_SET_CHILD_SUBREAPER, 1)
         was_disabled = prctl(PR_GET_THP_DISABLE) & 1
         prctl(PR_SET_THP_DISABLE, 1)
         try:
             self._pid: int | None = os.posix_spawnp(
-                self._command[0],
-                self._command,
+                command[0],
+                command,
                 os.environ,
                 file_actions=self._redirections,
                 setsigdef=SIGNALS_PYTHON_IGNORES,

@@ -2,7 +2,6 @@
 """Samples the addresses that miss the TLB, with perf, where the PMU can report them."""
 
 import os
-import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -34,7 +33,7 @@ SOURCES = (
 
 def record_arguments(source: Source, data: Path) -> list[str]:
     sampling = ["--event", source.events, "--count", str(source.period), "--data"]
-    return ["record", "--quiet", "--no-buildid", "--no-bpf-event", *sampling, "--output", str(data)]
+    return ["record", "--no-buildid", "--no-bpf-event", *sampling, "--output", str(data)]
 
 
 def find_source(scratch: Path) -> Source | None:
@@ -49,26 +48,21 @@ class MissSampler:
 
     def __init__(self, source: Source, pids: list[int], scratch: Path) -> None:
         self.source, self._data = source, scratch / "perf.data"
-        # In a session of its own, so that it ends when we say and not at Ctrl-C.
+        # perf samples the processes for as long as a command of its own runs. This one tells us
+        # that sampling has begun, and ends when we close its input, not at Ctrl-C.
         self._perf = subprocess.Popen(
-            ["perf", *record_arguments(source, self._data)]
-            + ["--pid", ",".join(map(str, pids)), "--control", "fd:0,1"],
+            ["perf", *record_arguments(source, self._data), "--pid", ",".join(map(str, pids))]
+            + ["--", "sh", "-c", "echo; exec cat"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            bufsize=0,
             start_new_session=True,
         )
-        assert self._perf.stdin and self._perf.stdout
-        try:
-            self._perf.stdin.write(b"enable\n")
-            self._started = self._perf.stdout.readline().startswith(b"ack")
-        except BrokenPipeError:
-            self._started = False
+        assert self._perf.stdout
+        self._started = bool(self._perf.stdout.readline())
 
     def close(self) -> None:
         if self._perf.returncode is None:
-            self._perf.send_signal(signal.SIGINT)
             self._perf.communicate()
 
     def credit(self, programs: list[Program]) -> bool:

@@ -3,7 +3,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from statistics import fmean
+from statistics import median
 from typing import NamedTuple
 
 from ..units import BLOCK
@@ -45,7 +45,7 @@ def hot_blocks(blocks: list[Block]) -> list[bool]:
     # A block's own heat rests on a few sampled pages, so its neighbours get a say.
     reach = max(1, len(blocks) // 128)
     heats = [
-        fmean(block.tlb_ns for block in blocks[max(0, index - reach) : index + reach + 1])
+        median(block.tlb_ns for block in blocks[max(0, index - reach) : index + reach + 1])
         for index in range(len(blocks))
     ]
     threshold = HOT * max(heats, default=0)

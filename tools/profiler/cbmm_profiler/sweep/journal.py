@@ -49,7 +49,9 @@ class Journal:
         if not data.endswith(b"\n"):
             os.truncate(self.path, data.rfind(b"\n") + 1)
         _, baseline, slices = parse_measurements(self.path, read_text(self.path), None)
-        return Counter({None: len(baseline), **{piece: len(ns) for piece, ns in slices.items()}})
+        runs: Counter[Slice | None] = Counter({piece: len(ns) for piece, ns in slices.items()})
+        runs[None] = len(baseline)
+        return runs
 
     def add(self, piece: Slice | None, seconds: list[float]) -> None:
         cells = [piece.cell() if piece else NO_HUGE_PAGES, *(f"{s:.6f}" for s in seconds)]

@@ -33,7 +33,9 @@ POLL_S = 0.2
 
 def check_kernel() -> None:
     if not MODE.exists() or "[on]" not in MODE.read_text():
-        raise failure("a sweep needs a CBMM kernel in mode on; cbmm record without --sweep does not")
+        raise failure(
+            "a sweep needs a CBMM kernel in mode on; cbmm record without --sweep does not"
+        )
     if "[never]" in THP_SETTING.read_text():
         raise failure(f"a sweep needs huge pages, but {THP_SETTING} is never")
 
@@ -66,7 +68,10 @@ class Sweep:
         # Each round visits every slice, so that a drift in the machine's speed falls on all.
         pieces = [None, *map(Slice.from_cell, plan.slices)]
         runs = [piece for repeat in range(repeats) for piece in pieces if done[piece] <= repeat]
-        with deferred_signals() as interrupted, tempfile.TemporaryDirectory(prefix="cbmm-") as scratch:
+        with (
+            deferred_signals() as interrupted,
+            tempfile.TemporaryDirectory(prefix="cbmm-") as scratch,
+        ):
             for number, piece in enumerate(runs, repeats * len(pieces) - len(runs) + 1):
                 what = f"slice {pieces.index(piece)}" if piece else "no huge pages"
                 note(f"run {number} of {repeats * len(pieces)}: {what}")
@@ -139,7 +144,7 @@ class Sweep:
     def _run_to_end(self, command: list[str], interrupted: Callable[[], bool]) -> int:
         with subprocess.Popen(command, stdout=None if self._keep_stdout else sys.stderr) as child:
             # Unlike Popen.wait() with a time limit, select() returns the moment that it exits.
-            with open(os.pidfd_open(child.pid), "rb", buffering=0) as exit_event:
+            with os.fdopen(os.pidfd_open(child.pid), "rb", buffering=0) as exit_event:
                 while not select.select([exit_event], [], [], POLL_S)[0]:
                     if interrupted():
                         child.terminate()

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Records programs, runs them again with the profile, and looks at their pages."""
+
+import os
+import time
+from pathlib import Path
+
+from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
+from validate.census import huge_bytes, resident_bytes
+
+BLOCK = 2 * MIB
+PATIENCE_S = 30
+
+
+def extent(field):
+    address, size = field.split("+")
+    return int(address, 16), int(address, 16) + int(size)
+
+
+class Recorded(TestCase):
+    def record(self, *arguments):
+        self.assertEqual(Path("/proc/sys/kernel/randomize_va_space").read_text(), "2\n")
+        profile = self.succeed("record", "--interval", "0.3", "--", WORKLOAD, "-s", 2.5, *arguments)
+        self.assertIn("idle-page tracking", words(profile))
+        self.assertNotIn("guessed", words(profile))
+        return profile
+
+    def check_pages(self, profile, *arguments):
+        plain, _ = self.start(CBMM, "run", "no-huge", "--", WORKLOAD, "-w", *arguments)
+        process, parts = self.start(
+            CBMM, "run", self.file(profile), "--", WORKLOAD, "-w", *arguments
+        )
+        start, end = extent(parts["hot"])
+        deadline = time.monotonic() + PATIENCE_S
+        while huge_bytes(process.pid, start, end) < 0.95 * (end - start):
+            self.assertLess(time.monotonic(), deadline, profile)
+            time.sleep(0.2)
+        # A block on the border is promoted if it is 90% dense, and so may hold a little of it.
+        start, end = extent(parts["sparse"])
+        border = BLOCK // 10 // PAGE * PAGE + 4 * PAGE
+        self.assertEqual(huge_bytes(process.pid, start + border, end - border), 0, profile)
+        self.assertLess(resident_bytes(process.pid), 1.05 * resident_bytes(plain.pid))
+        plain.terminate()
+        process.terminate()
+
+    def test_mappings_of_three_lengths_and_a_larger_input(self):
+        profile = self.record("hot:80", "sparse:200", "cold:20")
+        rows = Rows(profile)
+        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB))
+        self.check_pages(profile, "hot:88", "sparse:220", "cold:22")
+
+    def test_parts_of_one_mapping(self):
+        arguments = ("-1", "cold:16", "hot:48", "sparse:64")
+        profile = self.record(*arguments)
+        rows, length = Rows(profile), 128 * MIB + PAGE
+        self.assertGreater(
+            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB)
+        )
+        self.check_pages(profile, *arguments)
+
+
+class Swept(TestCase):
+    def test_each_run_has_one_slice_huge_and_the_sweep_resumes(self):
+        log, results, hold = (self.scratch / name for name in ("log", "sweep.csv", "hold"))
+        os.mkfifo(hold)
+        # Logs the huge kB of each run, and fails once, in the third run.
+        script = f"""
+            cat {hold} | {WORKLOAD} -w -g cold:24 | {{
+                read -r part pid rest
+                awk '/AnonHugePages/ {{ print $2 }}' /proc/${{pid#pid=}}/smaps_rollup >>{log}
+                [ -e {results} ] || sleep 1
+                : >{hold}
+            }}
+            [ $(wc -l <{log}) != 3 ]"""
+        options = ("--sweep", 2, "--repeats", 1, "--interval", 0.1, "--measurements", results)
+        first = cbmm("record", *options, "--", "sh", "-c", script)
+        self.assertIn("resumes", first.stderr)
+        self.assertIn("compares run times", first.stderr)
+        profile = self.succeed("record", *options, "--", "sh", "-c", script)
+        self.assertIn("run time, in 3 runs", words(profile))
+
+        survey, baseline, *slices = (int(kib) // 1024 for kib in log.read_text().split())
+        self.assertEqual((survey, baseline, len(slices)), (0, 0, 3))
+        for huge_mib in slices:
+            self.assertTrue(8 <= huge_mib <= 14, slices)
