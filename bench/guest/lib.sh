@@ -58,8 +58,13 @@ count_own_work() {
 		}' $TRACING/trace
 }
 
+# count_estimates ACTION POINT: the kernel's own tally for ACTION alone, and ours
+# of the whole cost of the decisions at POINT against what they then took.
 count_estimates() {
 	sed -n "s/^estimate=$1 //p" $DEBUG/stats | grep samples=
+	sed -n "/ point=$2 /s/.* cost=\([0-9]*\) .* took=\([1-9][0-9]*\).*/\1 \2/p" $DEBUG/decisions |
+		awk '$1 >= 0.75 * $2 && $1 <= 1.25 * $2 { near++ }
+			END { printf "timed_decisions=%d close_decisions=%d\n", NR, near; exit !NR }'
 }
 
 held=''

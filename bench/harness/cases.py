@@ -71,8 +71,8 @@ def _neighbour(name: str, background: str) -> Workload:
     return Workload(name, f"{background}\ncounters before\nneighbour\ncounters after")
 
 
-def _estimates(action: str) -> Workload:
-    script = f"$launch fill -m 600 -w 5 >/dev/null\ncount_estimates {action}"
+def _estimates(action: str, point: str) -> Workload:
+    script = f"$launch fill -m 600 -w 5 >/dev/null\ncount_estimates {action} {point}"
     return Workload(f"{action}-estimates", script)
 
 
@@ -82,8 +82,8 @@ BASE_FAULTS = Workload("base-faults", "$launch fill")
 # The first fill takes the blocks that are still free, so that promotion must compact.
 BESIDE_PROMOTION = _neighbour("beside-promotion", "hold fill -k -m 80\nhold $launch fill -k")
 BESIDE_PREZEROING = _neighbour("beside-prezeroing", "hold $launch nibble")
-ZERO_ESTIMATES = _estimates("zero")
-COLLAPSE_ESTIMATES = _estimates("collapse")
+ZERO_ESTIMATES = _estimates("zero", "fault")
+COLLAPSE_ESTIMATES = _estimates("collapse", "promote")
 
 CLEAN = Memory("clean")
 # On one CPU, proactive compaction shows as stalls of 4 ms whatever the policy.

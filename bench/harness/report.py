@@ -42,7 +42,7 @@ def base_fault_ns(figures: Figures) -> float:
 
 
 def close_estimates_percent(figures: Figures) -> float:
-    return 100 * figures["within_25_percent"] / figures["samples"]
+    return 100 * figures["close_decisions"] / figures["timed_decisions"]
 
 
 FILLS = (cases.FILL, cases.ADVISED_FILL)
@@ -74,15 +74,17 @@ TABLES = [
             Column("Pages migrated", growth("cbmm_compact_migrated")),
             Column("Blocks still queued", figure("promote_queue_after")),
             Column("Blocks prezeroed", growth("cbmm_pool_zeroed")),
-            Column("Pool at the end", figure("pool_pages_after")),
+            Column("Pool misses", growth("cbmm_pool_miss")),
         ],
     ),
     Table(
         "Estimates",
         (cases.ZERO_ESTIMATES, cases.COLLAPSE_ESTIMATES),
         [
-            Column("Timed actions", figure("samples")),
+            Column("Timed actions", figure("timed_decisions")),
             Column("Within 25%, %", close_estimates_percent, 1),
+            Column("Samples in `stats`", figure("samples")),
+            Column("Within 25% there", figure("within_25_percent")),
             Column("Mean error, %", figure("mean_error_percent")),
         ],
     ),
