@@ -52,6 +52,10 @@ class Import(TestCase):
         self.assertEqual(self.imported(OLD_PROFILE), IMPORTED)
         self.assertEqual(self.imported(as_a_spreadsheet_saves(OLD_PROFILE)), IMPORTED)
 
+    def test_cycles_may_have_their_digits_in_groups(self):
+        for cycles in ("2.000", "2,000", "2 000", "2E+03"):
+            self.assertEqual(self.imported(f"huge;heap;{cycles}"), ["huge,heap,0x0,,1000ns"])
+
     def test_the_thesis_format(self):
         self.assertEqual(
             self.imported("start,end,order 2\n0x200000,0x400000,0,0,100,0,0,0,0,2000\n"),
@@ -92,6 +96,10 @@ class Reduce(TestCase):
     def test_even_gains_become_their_mean(self):
         for text in (sweep(1, 2, -1, 3), as_a_spreadsheet_saves(sweep(1, 2, -1, 3))):
             self.assertEqual(self.reduced(text), ["huge,any,,,1000000000ns"])
+
+    def test_one_plain_decimal_comma_settles_the_others(self):
+        text = "Start;End;Runtime (s)\nnone;none;99,5\n0;0x200000;98,125\n"
+        self.assertEqual(self.reduced(text), ["huge,any,,,1375000000ns"])
 
     def test_skewed_gains_stay_with_their_slices(self):
         rows = self.reduced(sweep(-1, 50, *[1] * 9))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .messages import ProfilerError, failure, note
 from .output import add_output_option, check_output
 from .profile import Profile, Span
-from .table import CellError, Row, located, parse_address, parse_amount, read_text, split_rows
+from .table import CellError, Row, located, parse_address, parse_cycles, read_text, split_rows
 from .units import BLOCK, KIB, PAGE, cycles_to_ns, exact_size, mhz_argument, round_up
 
 POLICIES = ("huge", "eager")
@@ -82,7 +82,9 @@ def artifact_rules(cells: list[str]) -> list[Rule]:
         raise CellError(f'unknown policy "{cells[0]}" (use {" or ".join(POLICIES)})')
     if section not in SECTIONS:
         raise CellError(f'unknown section "{cells[1]}" (use {", ".join(SECTIONS)})')
-    return [Rule(policy, artifact_span(section, condition_ranges(conditions)), amount(benefit))]
+    return [
+        Rule(policy, artifact_span(section, condition_ranges(conditions)), parse_cycles(benefit))
+    ]
 
 
 def thesis_rules(cells: list[str]) -> list[Rule]:
@@ -92,7 +94,7 @@ def thesis_rules(cells: list[str]) -> list[Rule]:
     if start >= end:
         raise CellError("the end is not above the start")
     rules = []
-    for index, cycles in enumerate(map(amount, cells[2:])):
+    for index, cycles in enumerate(map(parse_cycles, cells[2:])):
         size = THESIS_SMALLEST << min(index, 64)
         if 4 * PAGE <= size <= BLOCK:
             action = "huge" if size == BLOCK else f"huge-{exact_size(size)}"
@@ -103,10 +105,6 @@ def thesis_rules(cells: list[str]) -> list[Rule]:
                 f" anonymous pages of {exact_size(size)}"
             )
     return rules
-
-
-def amount(cell: str) -> float:
-    return parse_address(cell) if cell.lower().startswith("0x") else parse_amount(cell)
 
 
 def find_format(path: Path, rows: list[Row]) -> tuple[Callable[[list[str]], list[Rule]], list[Row]]:

@@ -3,7 +3,6 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from pathlib import Path
@@ -14,6 +13,7 @@ from .units import MIB
 
 LARGEST_FILE = 64 * MIB
 SEPARATORS = ",;\t"
+GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*")
 
 
 class Row(NamedTuple):
@@ -75,14 +75,28 @@ def parse_address(cell: str) -> int:
     return address
 
 
-def parse_amount(cell: str) -> float:
-    """A count or a time, with a decimal point or comma, or with its digits in groups."""
-    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", cell):
+def parse_cycles(cell: str) -> float:
+    """Cycles are whole, so a mark before three digits groups them."""
+    if grouped := GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[1], "")
+    return parse_address(cell) if cell.lower().startswith("0x") else parse_number(cell)
+
+
+def parse_seconds(cell: str, decimal_comma: bool) -> float:
+    if "," in cell and GROUPED.fullmatch(cell) and not decimal_comma:
         raise CellError(f'"{cell}" is ambiguous: use a decimal point, and no digit groups')
-    grouped = re.fullmatch(r"[0-9]{1,3}([,.' \xa0\u202f])[0-9]{3}(\1[0-9]{3})+", cell)
-    number = cell.replace(grouped[1], "") if grouped else cell.replace(",", ".")
-    if not re.fullmatch(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", number, re.IGNORECASE):
+    return parse_number(cell)
+
+
+def has_decimal_comma(rows: list[Row]) -> bool:
+    numbers = (cell for row in rows for cell in row.cells if re.fullmatch("[0-9]+,[0-9]+", cell))
+    return any(not GROUPED.fullmatch(number) for number in numbers)
+
+
+def parse_number(cell: str) -> float:
+    text = cell.replace(",", ".")
+    if not re.fullmatch(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", text, re.IGNORECASE):
         raise CellError(f'"{cell}" is not a number of 0 or more')
-    if not math.isfinite(amount := float(number)) or amount >= 1 << 63:
+    if float(text) >= 1 << 63:
         raise CellError(f"{cell} is too large")
-    return amount
+    return float(text)

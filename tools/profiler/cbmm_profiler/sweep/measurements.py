@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 from ..messages import failure
 from ..profile import Span
-from ..table import CellError, Row, located, parse_address, parse_amount, split_rows
+from ..table import (
+    CellError,
+    Row,
+    located,
+    has_decimal_comma,
+    parse_address,
+    parse_cycles,
+    parse_seconds,
+    split_rows,
+)
 from ..units import NS_PER_S, cycles_to_ns
 from .slices import Slice
 
@@ -67,6 +76,10 @@ def parse_measurements(path: Path, text: str, mhz: float | None) -> Measurements
             raise CellError(f'"{heading}" is empty')
         return row.cells[index]
 
+    def amount(row: Row, heading: str) -> float:
+        text = cell(row, heading)
+        return parse_cycles(text) if heading in WALK_CYCLES else parse_seconds(text, decimal_comma)
+
     def slice_of(row: Row) -> Slice:
         if place == SLICE:
             return Slice.from_cell(cell(row, SLICE))
@@ -75,6 +88,7 @@ def parse_measurements(path: Path, text: str, mhz: float | None) -> Measurements
             raise CellError("End is not above Start")
         return Slice((Span("addr", start, end),))
 
+    decimal_comma = has_decimal_comma(rows)
     place = "Start" if "start" in keys and "end" in keys else SLICE
     baseline, slices = [], defaultdict(list)
     for row in rows[header + 1 :]:
@@ -83,7 +97,7 @@ def parse_measurements(path: Path, text: str, mhz: float | None) -> Measurements
         try:
             if len(row.cells) > len(keys):
                 raise CellError(f"{len(row.cells)} cells, but the header has {len(keys)}")
-            ns = unit_ns * sum(parse_amount(cell(row, heading)) for heading in columns)
+            ns = unit_ns * sum(amount(row, heading) for heading in columns)
             where = cell(row, place).lower()
             if where == NO_HUGE_PAGES:
                 baseline.append(ns)
