@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each reason that the estimator can give is provoked, and named by cbmm why. */
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+
+#include "says.h"
+
+/* A length that nothing else in the test or in the command maps */
+#define BLOCKS	5
+#define LENGTH	(BLOCKS * BLOCK)
+
+CBMM_FIXTURE(reason);
+
+static void load_row(const char *action, const char *value, const char *more_rows)
+{
+	load("%s,mmap:%zu,,,%s\n%s", action, LENGTH, value, more_rows);
+}
+
+TEST_F(reason, pays)
+{
+	const char *output;
+	char *start;
+
+	set(CBMM "pool_max_mb", "0");
+	load_row("huge", "1s", "");
+	start = sparse_blocks(BLOCKS);
+	ASSERT_EQ(LENGTH, huge_bytes(start, LENGTH));
+
+	output = why();
+	EXPECT_SAYS(output, text("Row 1: huge,mmap:%#zx,0x0,,1000000000ns", LENGTH));
+	EXPECT_SAYS(output, text("at %p-%p. Resident: %zu MiB in %zu MiB pages", start,
+				 start + LENGTH, LENGTH / MB, BLOCK / MB));
+	EXPECT_SAYS(output, "At page faults: 5 granted, 0 declined. [pays] 5 times");
+	EXPECT_SAYS(output, "Benefit 1 s, cost");
+	EXPECT_SAYS(output, ": allocation ");
+	EXPECT_SAYS(output, "%), zeroing ");
+}
+
+TEST_F(reason, no_row)
+{
+	char *start;
+
+	load_row("huge", "1s", "");
+	start = sparse_blocks(BLOCKS + 1);
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why_at(start), "[no-row]");
+	EXPECT_OMITS(why_at(start), "Row 1");
+}
+
+/* The figure that why names must be the one that turns the verdict. */
+TEST_F(reason, cost)
+{
+	const char *advice;
+	double above;
+	char *unit;
+
+	set(CBMM "models/promote", "0");
+	set(CBMM "pool_max_mb", "0");
+	load_row("huge", "1us", "");
+	ASSERT_EQ(0, huge_bytes(sparse_blocks(BLOCKS), LENGTH));
+	EXPECT_SAYS(why(), "[cost] 5 times");
+
+	advice = strstr(why(), "A benefit above ");
+	ASSERT_NE(NULL, advice);
+	above = strtod(advice + strlen("A benefit above "), &unit);
+	load_row("huge", text("%f%.3s", 1.1 * above, unit), "");
+	EXPECT_EQ(BLOCK, huge_bytes(sparse_blocks(BLOCKS), BLOCK));
+}
+
+TEST_F(reason, stall)
+{
+	load_row("huge", "1s", "stall,,,,1ns");
+	ASSERT_EQ(0, huge_bytes(sparse_blocks(BLOCKS), LENGTH));
+	EXPECT_SAYS(why(), "[stall]");
+	EXPECT_SAYS(why(), "The stall row allows 1 ns; one above");
+}
+
+TEST_F(reason, no_free_page)
+{
+	set(CBMM "pool_max_mb", "0");
+	fragment_memory(32 * MB, PAGE);
+	load_row("huge", "1s", "");
+	ASSERT_LT(huge_bytes(sparse_blocks(BLOCKS), LENGTH), LENGTH);
+	EXPECT_SAYS(why(), "[no-free-page]");
+}
+
+TEST_F(reason, memory)
+{
+	char *start;
+
+	join_cgroup("small");
+	load_row("huge", "1s", "");
+	write_text(CGROUPS "small/memory.max", text("%zu", BLOCK + BLOCK / 2));
+	start = sparse_blocks(BLOCKS);
+	write_text(CGROUPS "small/memory.max", "max");
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why(), "[memory]");
+	EXPECT_SAYS(why(), "of memory was left");
+}
+
+TEST_F(reason, bloat)
+{
+	char *start;
+
+	load_row("huge", "1s", COLLAPSE_ONLY);
+	start = map_blocks(BLOCKS);
+	touch(start, BLOCK / 4, PAGE);
+	set(THP "khugepaged/max_ptes_none", "100");
+	run_khugepaged();
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why(), "[bloat]");
+	EXPECT_SAYS(why(), "a bloat row of 75% would change that");
+	EXPECT_SAYS(why(), text("max_ptes_none raised to %zu", BLOCK / PAGE * 3 / 4));
+}
+
+TEST_F(reason, shared)
+{
+	char *start;
+
+	load_row("huge", "1ns", "");
+	start = dense_blocks(BLOCKS);
+	if (!fork_until_held()) {
+		hold();
+		_exit(0);
+	}
+	load_row("huge", "1s", "");
+	run_khugepaged();
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why(), "[shared]");
+}
+
+TEST_F(reason, other_size)
+{
+	char *start;
+
+	set_size_enabled(MEDIUM, "madvise");
+	load_row("huge", "1s", text("huge-%zu,mmap:%zu,,,1s", MEDIUM, LENGTH));
+	start = sparse_blocks(BLOCKS);
+	ASSERT_EQ(MEDIUM, folio_size(start));
+	EXPECT_SAYS(why(), "[other-size]");
+}
+
+TEST_F(reason, mapping)
+{
+	load_row("eager", "100%", "");
+	ASSERT_EQ(0, resident_bytes(map_with(NULL, LENGTH, PROT_READ | PROT_WRITE, MAP_STACK),
+				    LENGTH));
+	EXPECT_SAYS(why(), "[mapping]");
+}
+
+TEST_F(reason, budget)
+{
+	set_number(CBMM "eager_max_mb", BLOCK / MB);
+	load_row("eager", "100%", "");
+	ASSERT_EQ(BLOCK, resident_bytes(map_blocks(BLOCKS), LENGTH));
+	EXPECT_SAYS(why(), "[budget]");
+	EXPECT_SAYS(why(), "The call had 0 B of its budget left");
+}
+
+TEST_F(reason, asked)
+{
+	load_row("node", "0", "");
+	sparse_blocks(BLOCKS);
+	EXPECT_SAYS(why(), "[asked]");
+	EXPECT_SAYS(why(), "on node 0");
+}
+
+TEST_F(reason, policy)
+{
+	unsigned long first_node = 1;
+
+	ASSERT_EQ(0, syscall(SYS_set_mempolicy, MPOL_BIND, &first_node, 2));
+	load_row("node", "0", "");
+	sparse_blocks(BLOCKS);
+	EXPECT_SAYS(why(), "[policy]");
+	EXPECT_OMITS(why(), "[asked]");
+}
+
+TEST_HARNESS_MAIN
