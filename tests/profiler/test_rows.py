@@ -34,10 +34,10 @@ def program_of(mappings):
     return Program(1, "/p", user_ns=10**9, mappings=dict(enumerate(mappings)))
 
 
-def rows_for(*mappings, stall_ns=None):
+def rows_for(*mappings, stall_ns=None, seen_everything=True):
     price_accesses(program_of(mappings), COSTS)
     profile = Profile()
-    RowWriter(profile, list(mappings), COSTS, stall_ns).write()
+    RowWriter(profile, list(mappings), COSTS, stall_ns).write(seen_everything)
     return Rows(profile.text())
 
 
@@ -46,6 +46,15 @@ class Regions(TestCase):
         # 2 us for each of 512 faults, and 40% of a second over 100 blocks.
         rows = rows_for(mapping((HOT, 40)), mapping((HOT, 160)))
         self.assertEqual(rows.lines, ["huge,any,,,5020000ns"])
+
+    def test_memory_that_was_not_seen_in_use_is_not_trusted(self):
+        untouched = Mapping(Name("mmap", 900 * MIB, 0), 0)
+        for rows in (
+            rows_for(mapping((HOT, 40)), untouched),
+            rows_for(mapping((HOT, 40)), seen_everything=False),
+        ):
+            self.assertTrue(rows.huge_at_fault(40 * MIB))
+            self.assertFalse(rows.huge_at_fault(900 * MIB))
 
     def test_lengths_carry_over_to_another_input(self):
         rows = rows_for(mapping((HOT, 100)), mapping((COLD, 200)), mapping((SPARSE, 400)))

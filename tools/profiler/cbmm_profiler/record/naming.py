@@ -52,11 +52,16 @@ def alike(groups: list[Group], overall: Usage) -> bool:
     return same_fill and heats_alike([group.usage for group in groups], overall)
 
 
-def zoned(region: str, mappings: list[Mapping], length: int = 0) -> list[Group]:
-    return [
-        Group(Span(region, zone.start, zone.end), zone.blocks, length, length)
-        for zone in find_zones(mappings)
-    ]
+def zoned(region: str, mappings: list[Mapping], overall: Usage, length: int = 0) -> list[Group]:
+    groups: list[Group] = []
+    for zone in find_zones(mappings):
+        group = Group(Span(region, zone.start, zone.end), zone.blocks, length, length)
+        if groups and alike([groups[-1], group], overall):
+            before = groups.pop()
+            span = before.span._replace(end=zone.end)
+            group = Group(span, before.blocks + zone.blocks, length, length)
+        groups.append(group)
+    return groups
 
 
 def group_mappings(mappings: list[Mapping], overall: Usage) -> list[Group]:
@@ -65,7 +70,7 @@ def group_mappings(mappings: list[Mapping], overall: Usage) -> list[Group]:
     specific = []
     for kind in ("data", "heap"):
         if members := [mapping for mapping in touched if mapping.name.kind == kind]:
-            specific += zoned(kind, members)
+            specific += zoned(kind, members, overall)
     by_length = defaultdict(list)
     for mapping in (mapping for mapping in touched if mapping.name.kind == "mmap"):
         by_length[mapping.name.length].append(mapping)
@@ -89,14 +94,11 @@ def group_one_length(length: int, mappings: list[Mapping], overall: Usage) -> li
         groups = [
             group
             for ordinal, members in by_ordinal.items()
-            for group in zoned(f"{region}:{ordinal}", members, length)
+            for group in zoned(f"{region}:{ordinal}", members, overall, length)
         ]
         if not alike(groups, overall):
             return sorted(groups, key=lambda group: group.span.region)
-    groups = zoned(region, mappings, length)
-    if alike(groups, overall):
-        return [Group(Span(region), [b for group in groups for b in group.blocks], length, length)]
-    return groups
+    return zoned(region, mappings, overall, length)
 
 
 def join_lengths(ladder: list[tuple[int, Group | None]], overall: Usage) -> list[Group]:

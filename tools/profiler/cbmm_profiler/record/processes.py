@@ -20,6 +20,7 @@ class Status(NamedTuple):
     exited: bool
     user_ns: int
     system_ns: int
+    mapped: int
     resident: int
     code_start: int
     stack_start: int
@@ -44,6 +45,7 @@ def read_status(pid: int) -> Status | None:
         exited=after_name[0] in b"ZX" and field(20) <= 1,
         user_ns=field(14) * TICK_NS,
         system_ns=field(15) * TICK_NS,
+        mapped=field(23),
         resident=field(24) * PAGE,
         code_start=field(26),
         stack_start=field(28),

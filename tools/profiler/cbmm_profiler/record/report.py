@@ -86,6 +86,8 @@ def provenance(recording: Recording, programs: list[Program], method: Method) ->
             "The kernel did not name the mappings, so their lengths are guessed from VMAs."
             " Recording a command on a CBMM kernel is exact."
         )
+    if recording.incomplete:
+        lines.append("The memory grew after the last sample. A shorter --interval would see more.")
     if everything.maybe_huge:
         lines.append("Some memory was huge already, which hides how much of it is used.")
     return lines
@@ -103,7 +105,7 @@ def make_profile(
     profile.executables(sorted({program.executable for program in programs}))
     mappings = [mapping for program in programs for mapping in program.mappings.values()]
     if any(mapping.blocks for mapping in mappings):
-        RowWriter(profile, mappings, method.costs, stall_ns).write()
+        RowWriter(profile, mappings, method.costs, stall_ns).write(not recording.incomplete)
     else:
         profile.row("huge", ANYWHERE, "0")
     return profile, verdict

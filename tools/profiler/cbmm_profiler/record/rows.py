@@ -11,6 +11,7 @@ from collections import defaultdict
 from ..costs import Costs
 from ..profile import ANYWHERE, Profile, Span
 from ..units import (
+    BLOCK,
     BLOCK_PAGES,
     CLUSTER,
     CLUSTER_PAGES,
@@ -48,8 +49,8 @@ class RowWriter:
             group for group in group_mappings(mappings, self._overall) if self._matters(group.usage)
         ]
 
-    def write(self) -> None:
-        if self._uniform():
+    def write(self, seen_everything: bool) -> None:
+        if seen_everything and self._uniform():
             self._profile.comment(f"All memory is used alike: {describe(self._overall)}.")
             self._profile.row("huge", ANYWHERE, self._benefit(self._overall, BLOCK_PAGES))
             if self._stall_ns is not None:
@@ -70,6 +71,7 @@ class RowWriter:
         return (
             overall.untouched <= BLOAT_BUDGET * overall.touched
             and not overall.maybe_huge
+            and not any(m.name.length >= BLOCK and not m.blocks for m in self._mappings)
             and all(group.fill in (Fill.DENSE, Fill.PARTIAL) for group in self._groups)
             and heats_alike([group.usage for group in self._groups], overall)
         )

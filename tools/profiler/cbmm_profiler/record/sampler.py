@@ -10,13 +10,11 @@ from pathlib import Path
 from ..messages import Progress
 from ..units import MIB, rough_size
 from .memory import Program, Snapshot
+from .pace import Pace, Size
 from .processes import OUT_OF_REACH, Status
 from .target import Attached, Target
 from .trackers.base import Tracker
 
-# The share of the time that sampling may take, while resident memory is steady and while it moves.
-STEADY_DUTY, CHANGING_DUTY = 0.005, 0.02
-CHANGE = 0.05
 SHORTEST_POLL_S, LONGEST_POLL_S = 0.02, 0.25
 SMALLEST_WORTH_SCANNING = 2 * MIB
 
@@ -27,16 +25,16 @@ class Recording:
     samples: int = 0
     elapsed_s: float = 0
     peak_resident: int = 0
+    # The memory grew after the last sample.
+    incomplete: bool = False
 
 
 class Sampler:
     def __init__(self, target: Target, tracker: Tracker, interval_s: float | None) -> None:
-        self._target, self._tracker, self._interval_s = target, tracker, interval_s
+        self._target, self._tracker, self._pace = target, tracker, Pace(interval_s)
         self._recording = Recording()
         self._running: dict[int, tuple[Status, Program]] = {}
         self._sampled_at = time.monotonic()
-        self._sampled_resident = 0
-        self._sample_cost_s = 0.0
         # The time that an attached process used before we came does not count.
         self._earlier = {s.pid: s for s in target.poll()} if isinstance(target, Attached) else {}
 
@@ -46,17 +44,19 @@ class Sampler:
             recording.elapsed_s = time.monotonic() - began
             if interrupted() or (duration_s and recording.elapsed_s >= duration_s):
                 self._scan(alive)
+                recording.incomplete = False
                 break
             resident = sum(status.resident for status in alive)
             progress.show(
                 f"recording: {recording.elapsed_s:.0f} s, {len(alive)} running,"
                 f" {rough_size(resident)} resident, {recording.samples} samples"
             )
-            if self._due(resident):
+            size = Size(sum(status.mapped for status in alive), resident)
+            if self._pace.due(size, time.monotonic() - self._sampled_at):
                 self._sample(alive)
-                self._sampled_resident = resident
             else:
                 time.sleep(min(LONGEST_POLL_S, max(SHORTEST_POLL_S, recording.elapsed_s / 20)))
+            recording.incomplete = self._pace.behind
         recording.elapsed_s = time.monotonic() - began
         return recording
 
@@ -81,17 +81,12 @@ class Sampler:
         program.system_ns += status.system_ns - (before.system_ns if before else 0)
         return program
 
-    def _due(self, resident: int) -> bool:
-        changing = abs(resident - self._sampled_resident) > CHANGE * self._sampled_resident
-        pause_s = self._sample_cost_s / (CHANGING_DUTY if changing else STEADY_DUTY)
-        return time.monotonic() - self._sampled_at >= (self._interval_s or pause_s)
-
     def _sample(self, alive: list[Status]) -> None:
         cpu_before = time.process_time()
         weight_s = time.monotonic() - self._sampled_at
         for snapshot, start, end, accessed in self._tracker.watch(self._scan(alive)):
             snapshot.credit(start, end, accessed, weight_s)
-        self._sample_cost_s = time.process_time() - cpu_before
+        self._pace.sampled(time.process_time() - cpu_before)
         self._sampled_at = time.monotonic()
 
     def _scan(self, alive: list[Status]) -> list[Snapshot]:

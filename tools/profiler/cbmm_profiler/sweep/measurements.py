@@ -10,8 +10,8 @@ from ..profile import Span
 from ..table import (
     CellError,
     Row,
-    located,
     has_decimal_comma,
+    located,
     parse_address,
     parse_cycles,
     parse_seconds,
