@@ -62,7 +62,7 @@ void find_process_vetoes(struct findings *findings, const struct subject *subjec
 			    format("The latest load was refused and changed nothing: %s.",
 				   subject->refusal),
 			    "Correct that line, and load the profile again.");
-	if (!has_profile && kernel_has_cbmm())
+	if (!has_profile && !subject->governed && kernel_has_cbmm())
 		report_no_profile(findings, subject);
 	if (has_profile && !subject->applies)
 		report_other_executable(findings, subject);

@@ -90,6 +90,8 @@ void print_report_json(const struct report *report)
 	json_string("name", subject->name);
 	json_string("exe", subject->exe);
 	json_string("mode", cbmm_mode());
+	json_string("bpf_model", bpf_model());
+	json_number("governed", subject->governed);
 	json_number("queued", subject->queued);
 	json_findings("vetoes", &report->vetoes);
 

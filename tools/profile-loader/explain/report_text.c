@@ -52,12 +52,16 @@ static const char *silence_text(const struct row *row, bool overruled)
 
 static void print_heading(const struct report *report, const struct section *section)
 {
-	const struct profile *profile = &report->subject->profile;
+	const struct subject *subject = report->subject;
 
 	if (section->row)
 		printf("\nRow %u: %s\n", section->row->number, section->row->text);
-	else if (profile_has(profile, PROFILE_HUGE))
+	else if (subject->governed && !subject->profile.rows.count)
+		puts("\nPrivate anonymous memory, priced by the BPF model:");
+	else if (subject->governed && same(cbmm_mode() ?: "", "on") && !bpf_model())
 		puts("\nMemory that no huge row covers, and that so gets no huge pages:");
+	else if (profile_has(&subject->profile, PROFILE_HUGE))
+		puts("\nMemory that no huge row covers:");
 	else
 		puts("\nPrivate anonymous memory, with huge pages left to the usual THP settings:");
 }
@@ -119,6 +123,9 @@ void print_report(const struct report *report)
 		printf(", and %llu block%s waiting for promotion", subject->queued,
 		       plural(subject->queued));
 	puts(rows ? "." : "");
+	if (!rows && subject->governed)
+		printf("The BPF model \"%s\" governs the process, which has no profile.\n",
+		       printable(bpf_model() ?: ""));
 
 	if (report->vetoes.count)
 		putchar('\n');

@@ -22,6 +22,7 @@ static void read_decisions(struct subject *subject)
 			*append(&subject->decisions) = *line;
 		} else if (*field_text(line, "applies")) {
 			subject->applies = field_number(line, "applies");
+			subject->governed = field_number(line, "governed");
 			subject->queued = field_number(line, "queued");
 		}
 	}

@@ -17,6 +17,7 @@ struct subject {
 	struct profile profile;		/* without rows if there is none */
 	const char *refusal;
 	bool applies;			/* false while no exe row matches */
+	bool governed;			/* by its huge rows, or by a BPF model */
 	u64 queued;
 	struct records decisions;	/* the lines of mm_decisions that are about a row */
 
