@@ -65,14 +65,18 @@
 
 static_assert(PROFILE_WHOLE == CBMM_CERTAIN);
 
-bool __mm_estimator_governs(struct mm_estimator *est, bool or_shadows)
+/* Are the large pages of this process put to the estimator, if only in shadow mode? */
+bool __mm_estimator_decides(struct mm_estimator *est)
 {
-	enum cbmm_mode mode = cbmm_setting(mode);
+	return cbmm_setting(mode) != CBMM_MODE_OFF && cbmm_setting(huge) &&
+	       (test_bit(CBMM_GOVERNED, &est->flags) ||
+		(mm_estimator_may_adopt() && cbmm_bpf_adopted(est)));
+}
 
-	if (mode != CBMM_MODE_ON && !(or_shadows && mode == CBMM_MODE_SHADOW))
-		return false;
-	return cbmm_setting(huge) && (test_bit(CBMM_GOVERNED, &est->flags) ||
-				      (mm_estimator_may_adopt() && cbmm_bpf_adopted(est)));
+/* And do its verdicts count? */
+bool __mm_estimator_governs(struct mm_estimator *est)
+{
+	return cbmm_setting(mode) == CBMM_MODE_ON && __mm_estimator_decides(est);
 }
 
 /* The mm's owner and not current, which may be a debugger or one of our threads. */
@@ -142,28 +146,32 @@ static void read_supply(struct cbmm_inputs *in, int order, bool may_compact)
 	}
 }
 
-/* Fill in the page's worth, and return the strictest limit that @table sets within it. */
-static u64 read_profile(struct cbmm_decision *d, struct mm_estimator *est, int order, int table,
-			u64 fallback)
+static void read_worth(struct cbmm_decision *d, struct mm_estimator *est, int order)
 {
-	struct cbmm_inputs *in = &d->estimate.in;
 	const struct cbmm_binding *binding;
 	const struct profile_row *row;
 
 	guard(rcu)();
 	binding = cbmm_binding_in_force(est);
-	in->worth_ns = cbmm_lookup_worth(est, binding, in->address, order, &row);
+	d->estimate.in.worth_ns = cbmm_lookup_worth(est, binding, d->estimate.in.address, order,
+						    &row);
 	cite(d, binding, row);
-	return cbmm_lookup_limit(est, binding, table, in->address, in->address + in->size, fallback);
+}
+
+static u64 stall_limit(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	guard(rcu)();
+	return cbmm_lookup_limit(est, cbmm_binding_in_force(est), CBMM_TABLE_STALL, start, end,
+				 CBMM_NO_LIMIT);
 }
 
 /*
  * Pages that nobody asked for are of no use where they cannot be written, would
- * hide faults from userfaultfd, and could not be given back once locked.
+ * hide faults from userfaultfd, and could not be given back once locked or tagged.
  */
 static bool may_speculate(struct vm_area_struct *vma)
 {
-	return (vma->vm_flags & (VM_WRITE | VM_LOCKONFAULT | VM_DROPPABLE)) == VM_WRITE &&
+	return (vma->vm_flags & (VM_WRITE | VM_LOCKONFAULT | VM_DROPPABLE | VM_MTE)) == VM_WRITE &&
 	       !userfaultfd_armed(vma);
 }
 
@@ -173,7 +181,8 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 {
 	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_FAULT, address, PAGE_SIZE << order, node);
 
-	in->stall_ns = read_profile(d, est, order, CBMM_TABLE_STALL, CBMM_NO_LIMIT);
+	read_worth(d, est, order);
+	in->stall_ns = stall_limit(est, address, address + in->size);
 	/* Eager paging would spend longer still on base pages; only "never in a fault" holds. */
 	if (current->eager_range && in->stall_ns)
 		in->stall_ns = CBMM_NO_LIMIT;
@@ -190,34 +199,30 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	ask(d, &cbmm_fault_model);
 }
 
-/* Where the profile wants the block if there is room, or else where most of it is. */
-static int collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
-			 unsigned long address, const struct cbmm_census *census)
+/* The share of a range that may be untouched, out of PROFILE_WHOLE. */
+u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	struct task_struct *owner;
-	int node = NUMA_NO_NODE;
-
 	guard(rcu)();
-	owner = rcu_dereference(est->mm->owner);
-	if (owner)
-		node = cbmm_profile_node(est, owner, vma, address, PMD_ORDER);
-	return node != NUMA_NO_NODE && cbmm_node_spare(node) ? node : census->node;
+	return cbmm_lookup_limit(est, cbmm_binding_in_force(est), CBMM_TABLE_BLOAT, start, end,
+				 DEFAULT_BLOAT);
 }
 
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 			  struct vm_area_struct *vma, unsigned long address,
 			  const struct cbmm_census *census, enum cbmm_point point)
 {
-	int node = collapse_node(est, vma, address, census);
+	int node = cbmm_collapse_node(est, vma, address, census);
 	struct cbmm_inputs *in = begin(d, est, point, address, PMD_SIZE, node);
-	u64 bloat = read_profile(d, est, PMD_ORDER, CBMM_TABLE_BLOAT, DEFAULT_BLOAT);
+	u64 bloat = cbmm_bloat_limit(est, address, address + PMD_SIZE);
 
+	read_worth(d, est, PMD_ORDER);
 	in->max_untouched = min_t(u64, in->pages * bloat / PROFILE_WHOLE,
 				  READ_ONCE(khugepaged_max_ptes_none));
 	in->untouched = census->untouched;
 	in->swapped = census->swapped;
 	in->shared = census->shared;
-	in->unsuitable = !(vma->vm_flags & VM_WRITE) || (in->untouched && !may_speculate(vma));
+	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
+			 (in->untouched && !may_speculate(vma));
 	in->headroom = cbmm_headroom(est->mm, node, true);
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);

@@ -55,18 +55,22 @@ enum {
 	CBMM_ANCHORED,		/* heap and data have been located */
 	CBMM_SPECULATED,	/* was ever given pages that it had not touched */
 	CBMM_POPULATED,		/* base pages among them */
-	CBMM_UNCHECKED,		/* + enum cbmm_pressure: some since give-back last looked */
+	CBMM_UNCHECKED_HIGH,	/* some since give-back last looked, under this pressure */
+	CBMM_UNCHECKED_LAST,
+	CBMM_RETRIED,		/* give-back has had its second look at busy pages */
 };
 
 /* Owned by the promotion thread: estimator_actions/promote.c */
 struct cbmm_promotion {
 	struct list_head link;
+	struct list_head arrival;
 	unsigned long changed;		/* bit 0: since the last survey began */
 	unsigned long first_change;
 	unsigned long last_change;
 	unsigned long next_survey;	/* at the earliest */
 	unsigned long paused_until;	/* its mmap_lock was taken */
 	unsigned long retry_at;
+	unsigned long resume_at;	/* address at which the next survey begins */
 	unsigned int retry_delay;	/* 0 if no block waits for better times */
 	unsigned int share;		/* the user's place in the fair queue */
 	unsigned int queued;
@@ -77,7 +81,8 @@ struct cbmm_promotion {
 
 /**
  * struct mm_estimator - what is known of one address space
- * @mm: the address space; this struct lives as long as it has users
+ * @mm: the address space. This struct is freed after its exit_mmap(), so a user
+ *	of the mm keeps it, and so does any lock that keeps one of the VMAs.
  * @link: in cbmm_processes
  * @flags: CBMM_GOVERNED and the rest
  * @adopted_by: the serial number of the BPF model that chose to govern it
@@ -86,7 +91,7 @@ struct cbmm_promotion {
  * @binding: the profile in force, or NULL
  * @refusal: why the latest load was refused, or empty
  * @expected: profitable blocks that are mapped but untouched
- * @expected_node: the node whose pool counts them as demand
+ * @expected_node: the node whose pool counts them: that of its latest fault or mapping
  * @mappings: address to struct cbmm_mapping; read under RCU
  * @ordinals: length in pages to the number of such mappings so far
  * @nr_mappings: entries in @mappings
@@ -175,11 +180,13 @@ static inline bool cbmm_acts(const struct cbmm_decision *d)
 struct cbmm_census {
 	unsigned int untouched;
 	unsigned int swapped;
-	unsigned int shared;
-	int node;			/* where most of the rest are */
+	unsigned int shared;		/* or pinned */
+	int majority_node;
+	int sampled_node;		/* of one page, picked as if at random */
 };
 
 void cbmm_identify(struct mm_struct *mm, struct cbmm_process *process, char *comm);
+u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long address, int order, int node);
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,

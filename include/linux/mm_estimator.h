@@ -109,19 +109,20 @@ static inline void mm_estimator_exit(struct mm_struct *mm)
 /* The names of mappings. All are called with mmap_lock held for writing. */
 
 void __mm_estimator_mmap(struct mm_estimator *est, struct file *file, unsigned long start,
-			 unsigned long len, unsigned long flags);
+			 unsigned long len, unsigned long flags, vm_flags_t vm_flags);
 void __mm_estimator_munmap(struct mm_estimator *est, unsigned long start, unsigned long end);
 void __mm_estimator_mremap(struct mm_estimator *est, unsigned long from, unsigned long old_len,
 			   unsigned long to, unsigned long new_len);
 
 /* @start is the result of the mmap, and may be an error. */
 static inline void mm_estimator_mmap(struct mm_struct *mm, struct file *file,
-				     unsigned long start, unsigned long len, unsigned long flags)
+				     unsigned long start, unsigned long len, unsigned long flags,
+				     vm_flags_t vm_flags)
 {
 	struct mm_estimator *est = mm_estimator_of(mm);
 
 	if (est && !IS_ERR_VALUE(start))
-		__mm_estimator_mmap(est, file, start, len, flags);
+		__mm_estimator_mmap(est, file, start, len, flags, vm_flags);
 }
 
 static inline void mm_estimator_munmap(struct mm_struct *mm, unsigned long start,
@@ -146,7 +147,8 @@ static inline void mm_estimator_mremap(struct mm_struct *mm, unsigned long from,
 
 /* Decisions */
 
-bool __mm_estimator_governs(struct mm_estimator *est, bool or_shadows);
+bool __mm_estimator_decides(struct mm_estimator *est);
+bool __mm_estimator_governs(struct mm_estimator *est);
 void __mm_estimator_adopt(struct mm_struct *mm);
 void __mm_estimator_pages_changed(struct mm_estimator *est);
 struct folio *__mm_estimator_fault(struct mm_estimator *est, struct vm_fault *vmf,
@@ -165,7 +167,7 @@ static inline bool mm_estimator_governs(struct vm_area_struct *vma)
 {
 	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
 
-	return est && vma_is_anonymous(vma) && __mm_estimator_governs(est, false);
+	return est && vma_is_anonymous(vma) && __mm_estimator_governs(est);
 }
 
 /*
@@ -182,7 +184,7 @@ static inline unsigned long mm_estimator_fault_flags(struct vm_area_struct *vma)
 {
 	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
 
-	return est && vma_is_anonymous(vma) && __mm_estimator_governs(est, true) ? VM_HUGEPAGE : 0;
+	return est && vma_is_anonymous(vma) && __mm_estimator_decides(est) ? VM_HUGEPAGE : 0;
 }
 
 /* A block of @vma may have become worth collapsing. Does not sleep. */

@@ -28,13 +28,13 @@ void cbmm_speculate(struct mm_estimator *est, bool base_pages);
 
 /* place.c */
 #ifdef CONFIG_NUMA
-int cbmm_profile_node(struct mm_estimator *est, struct task_struct *task,
-		      struct vm_area_struct *vma, unsigned long address, int order);
+int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
+		       unsigned long address, const struct cbmm_census *census);
 #else
-static inline int cbmm_profile_node(struct mm_estimator *est, struct task_struct *task,
-				    struct vm_area_struct *vma, unsigned long address, int order)
+static inline int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
+				     unsigned long address, const struct cbmm_census *census)
 {
-	return NUMA_NO_NODE;
+	return 0;
 }
 #endif
 
@@ -51,7 +51,7 @@ unsigned int cbmm_pool_reclaim(int node);
 #define CBMM_MAX_EXPECTED	1024U	/* blocks of one process that count as demand */
 int cbmm_prezero_init(void);
 void cbmm_prezero_wake_all(void);
-void cbmm_prezero_expect(struct mm_estimator *est, int node, unsigned int blocks);
+void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks);
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_prezero_wanted(struct mm_estimator *est, int node);
 
@@ -78,7 +78,7 @@ struct cbmm_survey {
 	u64 spent_ns;
 	u64 floor;		/* once overflowed: the worth of the worst block kept */
 	unsigned int untouched;	/* blocks that are demand for the pool */
-	int node;		/* whose pool that is */
+	unsigned long last_kept;	/* the highest address among the candidates */
 	unsigned int nr;
 	bool overflowed;	/* there are more blocks than were kept */
 	bool waiting;		/* a block was refused for a reason that may pass */

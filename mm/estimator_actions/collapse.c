@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collapsing one block, for the promotion thread or for khugepaged. */
+#include <linux/hash.h>
 #include <linux/khugepaged.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/cputime.h>
@@ -13,8 +14,14 @@
 static void vote(struct cbmm_census *census, unsigned int *lead, int node)
 {
 	if (!*lead)
-		census->node = node;
-	*lead += node == census->node ? 1 : -1;
+		census->majority_node = node;
+	*lead += node == census->majority_node ? 1 : -1;
+}
+
+/* Given up with MADV_FREE. A collapse would make it unreclaimable again. */
+static bool lazily_freed(struct folio *folio, pte_t pte)
+{
+	return !folio_test_swapbacked(folio) && !folio_test_dirty(folio) && !pte_dirty(pte);
 }
 
 /* Under mmap_lock. False if the block is already huge, or has nothing to collapse. */
@@ -22,6 +29,7 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		      struct cbmm_census *census)
 {
 	pmd_t *pmd = mm_find_pmd(vma->vm_mm, address);
+	unsigned int sample = hash_long(address >> PMD_SHIFT, PMD_ORDER);
 	unsigned int i, lead = 0, present = 0;
 	bool writable = false;
 	spinlock_t *ptl;
@@ -37,9 +45,12 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		struct folio *folio = pte_present(pte) ? vm_normal_folio(vma, address, pte) : NULL;
 
 		if (folio) {
-			present++;
+			if (!present++ || i <= sample)
+				census->sampled_node = folio_nid(folio);
 			writable |= pte_write(pte);
-			census->shared += folio_likely_mapped_shared(folio);
+			census->untouched += lazily_freed(folio, pte);
+			census->shared += folio_likely_mapped_shared(folio) ||
+					  folio_maybe_dma_pinned(folio);
 			vote(census, &lead, folio_nid(folio));
 		} else if (is_swap_pte(pte)) {
 			census->swapped++;
@@ -122,7 +133,7 @@ bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vm
 	struct cbmm_decision d;
 
 	/* khugepaged holds only mmap_lock against exit, and a collapse drops it. */
-	if (__mm_estimator_governs(est, true) && cbmm_take_census(vma, address, &census) &&
+	if (__mm_estimator_decides(est) && cbmm_take_census(vma, address, &census) &&
 	    mmget_not_zero(mm)) {
 		cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_KHUGEPAGED);
 		if (cbmm_acts(&d)) {
@@ -138,6 +149,6 @@ bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vm
 			return true;
 	}
 	/* Leave khugepaged only the blocks that it would have come to without our flags. */
-	return __mm_estimator_governs(est, false) ||
+	return __mm_estimator_governs(est) ||
 	       !thp_vma_allowable_order(vma, vma->vm_flags, TVA_ENFORCE_SYSFS, PMD_ORDER);
 }

@@ -165,14 +165,17 @@ static bool evacuate(struct page *first)
 		.start_pfn = page_to_pfn(first),
 		.held = LIST_HEAD_INIT(evacuation.held),
 	};
-	unsigned int migrated = 0;
+	unsigned int migrated = 0, flags;
 	struct folio *folio, *next;
 	LIST_HEAD(folios);
 	bool emptied;
 
+	/* As in direct compaction, this keeps migration from waiting for a folio's lock. */
+	flags = memalloc_noreclaim_save();
 	emptied = isolate_block(first, &folios) &&
 		  !migrate_pages(&folios, alloc_target, NULL, (unsigned long)&evacuation,
 				 MIGRATE_SYNC_LIGHT, MR_COMPACTION, &migrated);
+	memalloc_noreclaim_restore(flags);
 	putback_movable_pages(&folios);
 	list_for_each_entry_safe(folio, next, &evacuation.held, lru)
 		folio_put(folio);

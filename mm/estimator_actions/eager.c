@@ -84,11 +84,12 @@ static unsigned long eager_step(struct mm_estimator *est, unsigned long start, u
 		return span_end;
 
 	chunk_end = start + d.estimate.in.size;
-	if (next_absent(est->mm, start, chunk_end) == chunk_end)
-		return chunk_end;
-	if (cbmm_acts(&d))
-		populate(&d, est, vma, span_end);
-	cbmm_record(est, &d);
+	/* A chunk that is there already may be part of a large page that this call made. */
+	if (next_absent(est->mm, start, chunk_end) < chunk_end) {
+		if (cbmm_acts(&d))
+			populate(&d, est, vma, min_t(u64, span_end, start + *budget));
+		cbmm_record(est, &d);
+	}
 
 	if (d.verdict == CBMM_GRANT) {
 		*budget -= d.estimate.in.size;
@@ -122,7 +123,7 @@ static void populate_range(struct mm_estimator *est, unsigned long start, unsign
 
 void __mm_estimator_writable(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	if (__mm_estimator_governs(est, true)) {
+	if (__mm_estimator_decides(est)) {
 		cbmm_prezero_mapped(est, start, end);
 		/* Growth may have completed a block whose first pages came too early. */
 		cbmm_promote_kick(est);

@@ -199,9 +199,11 @@ static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf)
 		folio = act(&d, est, vmf);
 	}
 
-	if (!d.shadow && d.reason != CBMM_REASON_OTHER_SIZE && cbmm_worth_prezeroing(&d.estimate)) {
-		if (d.estimate.in.supply != CBMM_SUPPLY_POOL)
-			count_vm_event(CBMM_POOL_MISS);
+	if (folio && d.estimate.in.supply == CBMM_SUPPLY_POOL) {
+		cbmm_prezero_wanted(est, d.estimate.in.node);
+	} else if (!d.shadow && d.reason != CBMM_REASON_OTHER_SIZE &&
+		   cbmm_worth_prezeroing(&d.estimate)) {
+		count_vm_event(CBMM_POOL_MISS);
 		cbmm_prezero_wanted(est, d.estimate.in.node);
 	}
 	return folio;
@@ -210,16 +212,19 @@ static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf)
 static struct folio *small_fault(struct mm_estimator *est, struct vm_fault *vmf,
 				 unsigned long orders)
 {
+	struct folio *folio = NULL;
 	struct cbmm_decision d;
-	struct folio *folio;
 
 	for (orders &= priced_orders(est); orders; orders &= ~BIT(ilog2(d.estimate.in.pages))) {
 		choose(&d, est, vmf, orders);
 		folio = act(&d, est, vmf);
 		if (d.verdict != CBMM_GRANT_FAILED)
-			return folio;
+			break;
 	}
-	return NULL;
+	/* A read was promised a large page, and will now get a base page that it did not need. */
+	if (!folio && !(vmf->flags & FAULT_FLAG_WRITE))
+		cbmm_speculate(est, true);
+	return folio;
 }
 
 struct folio *__mm_estimator_fault(struct mm_estimator *est, struct vm_fault *vmf,
@@ -228,20 +233,39 @@ struct folio *__mm_estimator_fault(struct mm_estimator *est, struct vm_fault *vm
 	unsigned long wanted = fit_eager_range(vmf->address, *orders);
 	struct folio *folio = NULL;
 
-	if (wanted && __mm_estimator_governs(est, true))
+	if (wanted && __mm_estimator_decides(est))
 		folio = wanted == BIT(PMD_ORDER) ? pmd_fault(est, vmf) :
 						   small_fault(est, vmf, wanted);
 
 	/* The caller got here by our flags: leave it only what it would have had without. */
-	*orders = __mm_estimator_governs(est, false) ? 0 : allowed_orders(vmf->vma, 0, wanted);
+	*orders = __mm_estimator_governs(est) ? 0 : allowed_orders(vmf->vma, 0, wanted);
 	return folio;
+}
+
+/* Of @orders, those for which no page around the fault is mapped yet. */
+static unsigned long vacant_orders(struct vm_fault *vmf, unsigned long orders)
+{
+	pte_t *table = orders ? pte_offset_map(vmf->pmd, vmf->address & PMD_MASK) : NULL;
+	unsigned long index = pte_index(vmf->address), nr, i;
+
+	if (!table)
+		return 0;
+	nr = BIT(highest_order(orders));
+	for (i = ALIGN_DOWN(index, nr); i < ALIGN(index + 1, nr) && orders; i++)
+		if (!pte_none(ptep_get_lockless(table + i)))
+			orders &= BIT(fls_long(i ^ index)) - 1;
+	pte_unmap(table);
+	return orders;
 }
 
 bool __mm_estimator_read_allocates(struct mm_estimator *est, struct vm_fault *vmf)
 {
-	unsigned long orders = __mm_estimator_governs(est, false) ? small_orders(est, vmf) : 0;
 	struct cbmm_decision d;
+	unsigned long orders;
 
+	if (!__mm_estimator_governs(est))
+		return false;
+	orders = vacant_orders(vmf, small_orders(est, vmf));
 	if (!orders)
 		return false;
 	choose(&d, est, vmf, orders);

@@ -14,17 +14,36 @@
 #include <linux/memcontrol.h>
 #include <linux/pagemap.h>
 #include <linux/rmap.h>
+#include <linux/sched/signal.h>
 #include <linux/swap.h>
 
 #include "../internal.h"
 #include "actions.h"
 
 /* From here on reclaim is struggling; at the last priorities, an OOM kill is next. */
-#define HIGH_PRIORITY		(DEF_PRIORITY - 3)
+#define HIGH_PRIORITY		(DEF_PRIORITY / 2)
 #define LAST_PRIORITY		1
-/* Until the last, keep the large pages that are nine tenths used, and bound the search. */
-#define TOLERATED_SHARE		10
 #define HIGH_PRESSURE_STEPS	1024
+/* A cursor of 0 means that no search is under way. */
+#define FIRST_ADDRESS		1UL
+
+/*
+ * Under high pressure the search is short, and spares other nodes, protected
+ * cgroups and the bloat that profiles allow. At the last it spares nothing.
+ */
+struct request {
+	enum cbmm_pressure pressure;
+	struct mem_cgroup *memcg;	/* being reclaimed, or NULL */
+	int node;			/* being reclaimed, or NUMA_NO_NODE for any */
+	unsigned long wanted;
+	unsigned long freed;
+	unsigned long steps;
+};
+
+static int unchecked_flag(const struct request *request)
+{
+	return request->pressure == CBMM_PRESSURE_LAST ? CBMM_UNCHECKED_LAST : CBMM_UNCHECKED_HIGH;
+}
 
 static void set_flag(struct mm_estimator *est, int flag)
 {
@@ -38,8 +57,10 @@ void cbmm_speculate(struct mm_estimator *est, bool base_pages)
 	if (base_pages)
 		set_flag(est, CBMM_POPULATED);
 	set_flag(est, CBMM_SPECULATED);
-	set_flag(est, CBMM_UNCHECKED + CBMM_PRESSURE_HIGH);
-	set_flag(est, CBMM_UNCHECKED + CBMM_PRESSURE_LAST);
+	set_flag(est, CBMM_UNCHECKED_HIGH);
+	set_flag(est, CBMM_UNCHECKED_LAST);
+	if (test_bit(CBMM_RETRIED, &est->flags))
+		clear_bit(CBMM_RETRIED, &est->flags);
 }
 
 static bool is_zero(struct page *page)
@@ -52,6 +73,9 @@ static bool is_zero(struct page *page)
  * that rmap does, and return it; or return NULL with *@address moved on, to 0 at
  * the end. mmap_lock is no use: the task that needs memory may hold it for
  * writing, as fork() does while it allocates page tables.
+ *
+ * As rmap does, this relies on free_pgtables() unlinking a VMA first, which clears
+ * its anon_vma, and on mremap() taking the rmap locks to move whole tables.
  */
 static struct vm_area_struct *lock_next_vma(struct mm_struct *mm, unsigned long *address)
 {
@@ -176,102 +200,135 @@ static bool remap_to_zero_page(struct folio *folio)
 	return !folio_mapped(folio);
 }
 
-/* Returns the base pages freed, or -EAGAIN if it is worth trying again. */
-static long give_back_folio(struct folio *folio, enum cbmm_pressure pressure)
+/* Returns false if the folio, which is mapped at @address, was too busy. */
+static bool give_back_folio(struct request *request, struct mm_estimator *est,
+			    struct folio *folio, unsigned long address)
 {
-	long i, zeroes = 0, nr = folio_nr_pages(folio);
+	bool counts = request->node == NUMA_NO_NODE || request->node == folio_nid(folio);
+	long i, zeroes = 0, tolerated = 0, nr = folio_nr_pages(folio);
 	bool done;
 
 	if (!folio_test_anon(folio) || folio_test_ksm(folio) || folio_is_zone_device(folio) ||
 	    folio_maybe_dma_pinned(folio))
-		return 0;
+		return true;
+	if (request->pressure == CBMM_PRESSURE_HIGH) {
+		if (!counts)
+			return true;
+		tolerated = (nr - 1) * cbmm_bloat_limit(est, address, address + PAGE_SIZE) /
+			    PROFILE_WHOLE;
+	}
 	for (i = 0; i < nr; i++)
 		zeroes += is_zero(folio_page(folio, i));
-	if (zeroes <= (pressure == CBMM_PRESSURE_LAST ? 0 : nr / TOLERATED_SHARE))
-		return 0;
+	if (zeroes <= tolerated)
+		return true;
 
 	if (!folio_trylock(folio))
-		return -EAGAIN;
+		return false;
 	done = folio_test_large(folio) ? !split_folio(folio) : remap_to_zero_page(folio);
 	folio_unlock(folio);
-	return done ? zeroes : -EAGAIN;
+	if (done) {
+		count_vm_events(CBMM_GIVEN_BACK, zeroes);
+		request->freed += counts ? zeroes : 0;
+	}
+	return done;
 }
 
-static bool has_unchecked(struct mm_estimator *est, enum cbmm_pressure pressure)
+/* Counts a step against the request, unless it is over. */
+static bool take_step(struct request *request)
 {
-	return test_bit(CBMM_UNCHECKED + pressure, &est->flags) ||
-	       READ_ONCE(est->give_back_cursor[pressure]);
+	if (request->freed >= request->wanted || !request->steps || fatal_signal_pending(current))
+		return false;
+	request->steps--;
+	return true;
 }
 
 /* Finish the search that is under way, then make at most one more. */
-static unsigned long give_back_process(struct mm_estimator *est, enum cbmm_pressure pressure,
-				       unsigned long wanted, unsigned long *steps)
+static void give_back_process(struct request *request, struct mm_estimator *est)
 {
-	unsigned long address, freed = 0;
-	bool restarted = false;
+	unsigned long *cursor = &est->give_back_cursor[request->pressure], address;
+	bool last = request->pressure == CBMM_PRESSURE_LAST, restarted = false;
 
-	/* Wait our turn: giving up here could be the last word before an OOM kill. */
-	guard(mutex)(&est->give_back_lock);
-	for (address = est->give_back_cursor[pressure]; freed < wanted && *steps; --*steps) {
+	/* At the last, wait our turn: giving up would be the last word before an OOM kill. */
+	if (last ? mutex_lock_killable(&est->give_back_lock) : !mutex_trylock(&est->give_back_lock))
+		return;
+
+	for (address = *cursor; take_step(request); cond_resched()) {
 		struct folio *folio;
-		long pages;
 
 		if (!address) {
-			if (restarted || !test_bit(CBMM_UNCHECKED + pressure, &est->flags))
+			if (restarted || !test_bit(unchecked_flag(request), &est->flags))
 				break;
 			restarted = true;
-			address = PAGE_SIZE;
-			WRITE_ONCE(est->give_back_cursor[pressure], address);
-			clear_bit(CBMM_UNCHECKED + pressure, &est->flags);
+			address = FIRST_ADDRESS;
+			/* In this order, so that other reclaimers always see work left. */
+			WRITE_ONCE(*cursor, address);
+			test_and_clear_bit(unchecked_flag(request), &est->flags);
 		}
 		folio = find_folio(est, &address);
-		if (folio) {
-			pages = give_back_folio(folio, pressure);
-			folio_put(folio);
-			if (pages >= 0)
-				freed += pages;
-			else
-				set_flag(est, CBMM_UNCHECKED + pressure);
-		}
-		cond_resched();
+		if (!folio)
+			continue;
+		/* Once only: a page that is always busy must not keep reclaim going round. */
+		if (!give_back_folio(request, est, folio, address - PAGE_SIZE) && last &&
+		    !test_and_set_bit(CBMM_RETRIED, &est->flags))
+			set_bit(CBMM_UNCHECKED_LAST, &est->flags);
+		folio_put(folio);
 	}
-	WRITE_ONCE(est->give_back_cursor[pressure], address);
-	return freed;
+	WRITE_ONCE(*cursor, address);
+	mutex_unlock(&est->give_back_lock);
 }
 
-static unsigned long give_back(struct mem_cgroup *memcg, enum cbmm_pressure pressure,
-			       unsigned long wanted)
+static bool may_search(const struct request *request, struct mm_estimator *est)
 {
-	unsigned long steps = pressure == CBMM_PRESSURE_LAST ? ULONG_MAX : HIGH_PRESSURE_STEPS;
+	struct mem_cgroup *memcg;
+
+	if (!test_bit(unchecked_flag(request), &est->flags) &&
+	    !READ_ONCE(est->give_back_cursor[request->pressure]))
+		return false;
+	if (request->memcg && !mm_match_cgroup(est->mm, request->memcg))
+		return false;
+	if (request->pressure == CBMM_PRESSURE_LAST || mem_cgroup_disabled())
+		return true;
+
+	guard(rcu)();
+	memcg = mem_cgroup_from_task(rcu_dereference(est->mm->owner));
+	return memcg && !mem_cgroup_below_min(request->memcg, memcg) &&
+	       !mem_cgroup_below_low(request->memcg, memcg);
+}
+
+static void give_back(struct request *request)
+{
 	struct mm_estimator *est;
-	unsigned long freed = 0;
 
 	spin_lock(&cbmm_processes_lock);
 	list_for_each_entry(est, &cbmm_processes, link) {
-		if (!has_unchecked(est, pressure) || (memcg && !mm_match_cgroup(est->mm, memcg)) ||
-		    !mmget_not_zero(est->mm))
+		if (!take_step(request))
+			break;
+		if (!may_search(request, est) || !mmget_not_zero(est->mm))
 			continue;
 		spin_unlock(&cbmm_processes_lock);
-		freed += give_back_process(est, pressure, wanted - freed, &steps);
+		give_back_process(request, est);
 		spin_lock(&cbmm_processes_lock);
 		/* If this is the last user, est still cannot leave the list before we unlock. */
 		mmput_async(est->mm);
-		if (freed >= wanted || !steps)
-			break;
 	}
 	spin_unlock(&cbmm_processes_lock);
-
-	count_vm_events(CBMM_GIVEN_BACK, freed);
-	return freed;
 }
 
 unsigned long __mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priority,
 				     unsigned long nr_to_reclaim, bool may_unmap)
 {
-	unsigned long freed = memcg ? 0 : (unsigned long)cbmm_pool_reclaim(nid) * HPAGE_PMD_NR;
+	/* kswapd kills nobody, and fails routinely on a full node beside an empty one. */
+	bool last = priority <= LAST_PRIORITY && !current_is_kswapd();
+	struct request request = {
+		.pressure = last ? CBMM_PRESSURE_LAST : CBMM_PRESSURE_HIGH,
+		.memcg = memcg,
+		.node = memcg ? NUMA_NO_NODE : nid,
+		.wanted = nr_to_reclaim,
+		.freed = memcg ? 0 : (unsigned long)cbmm_pool_reclaim(nid) * HPAGE_PMD_NR,
+		.steps = last ? ULONG_MAX : HIGH_PRESSURE_STEPS,
+	};
 
-	if (freed || !may_unmap || priority > HIGH_PRIORITY)
-		return freed;
-	return give_back(memcg, priority > LAST_PRIORITY ? CBMM_PRESSURE_HIGH : CBMM_PRESSURE_LAST,
-			 nr_to_reclaim);
+	if (!request.freed && may_unmap && priority <= HIGH_PRIORITY)
+		give_back(&request);
+	return request.freed;
 }

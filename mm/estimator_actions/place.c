@@ -15,6 +15,11 @@ static const struct profile_row *node_row(struct mm_estimator *est,
 	return cbmm_lookup(est, binding, CBMM_TABLE_NODE, address, &until);
 }
 
+static bool has_policy(struct task_struct *task, struct vm_area_struct *vma)
+{
+	return vma_policy(vma) || READ_ONCE(task->mempolicy);
+}
+
 /* The row's nodes that @task may use take turns, page by page; its own policies win. */
 static int choose_node(const struct profile_row *row, struct task_struct *task,
 		       struct vm_area_struct *vma, unsigned long address, int order)
@@ -22,7 +27,7 @@ static int choose_node(const struct profile_row *row, struct task_struct *task,
 	/* A copy, since the cpuset may change between counting and choosing. */
 	nodemask_t nodes = node_states[N_MEMORY];
 
-	if (vma_policy(vma) || READ_ONCE(task->mempolicy))
+	if (has_policy(task, vma))
 		return NUMA_NO_NODE;
 #ifdef CONFIG_CPUSETS
 	nodes_and(nodes, nodes, task->mems_allowed);
@@ -35,13 +40,22 @@ static int choose_node(const struct profile_row *row, struct task_struct *task,
 			    (address >> (PAGE_SHIFT + order)) % nodes_weight(nodes));
 }
 
-/* Under RCU. The node for a page that is allocated on behalf of @task, or NUMA_NO_NODE. */
-int cbmm_profile_node(struct mm_estimator *est, struct task_struct *task,
-		      struct vm_area_struct *vma, unsigned long address, int order)
+/* Where the profile wants the block, if there is room; or else where its pages are. */
+int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
+		       unsigned long address, const struct cbmm_census *census)
 {
-	const struct profile_row *row = node_row(est, cbmm_binding_in_force(est), address);
+	const struct profile_row *row;
+	struct task_struct *owner;
+	int node;
 
-	return row ? choose_node(row, task, vma, address, order) : NUMA_NO_NODE;
+	guard(rcu)();
+	owner = rcu_dereference(est->mm->owner);
+	/* A policy may interleave, and a sample keeps the proportions that it chose. */
+	if (!owner || has_policy(owner, vma))
+		return census->sampled_node;
+	row = node_row(est, cbmm_binding_in_force(est), address);
+	node = row ? choose_node(row, owner, vma, address, PMD_ORDER) : NUMA_NO_NODE;
+	return node != NUMA_NO_NODE && cbmm_node_spare(node) ? node : census->majority_node;
 }
 
 int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,

@@ -54,7 +54,7 @@ static void set_expected(struct mm_estimator *est, int node, unsigned int blocks
 	lockdep_assert_held(&est->lock);
 	if (node == NUMA_NO_NODE)
 		node = old_node;
-	if (blocks == est->expected && (!blocks || node == old_node))
+	if (blocks == est->expected && node == old_node)
 		return;
 
 	atomic_sub(est->expected, &prezeroers[old_node].expected);
@@ -66,11 +66,11 @@ static void set_expected(struct mm_estimator *est, int node, unsigned int blocks
 		cbmm_thread_wake(&prezeroers[old_node].thread);
 }
 
-/* The process has this many untouched blocks that would take a page from @node's pool. */
-void cbmm_prezero_expect(struct mm_estimator *est, int node, unsigned int blocks)
+/* The process has this many untouched blocks that would take a page from the pool. */
+void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks)
 {
 	guard(spinlock)(&est->lock);
-	set_expected(est, node, blocks);
+	set_expected(est, NUMA_NO_NODE, blocks);
 }
 
 /* The current task has just gained this range, and may touch it before any survey. */
@@ -111,7 +111,7 @@ void cbmm_prezero_wanted(struct mm_estimator *est, int node)
 		return;
 	atomic_add_unless(&prezeroers[node].recent, 1, CBMM_MAX_EXPECTED);
 	scoped_guard(spinlock, &est->lock)
-		set_expected(est, NUMA_NO_NODE, est->expected ? est->expected - 1 : 0);
+		set_expected(est, node, est->expected ? est->expected - 1 : 0);
 	cbmm_thread_wake(&prezeroers[node].thread);
 }
 

@@ -38,8 +38,11 @@
 #define NEVER			ULONG_MAX
 
 static struct cbmm_thread promoter;
+/* Faults add to arrivals, so that they never wait for a walk of the queue. */
+static LIST_HEAD(arrivals);
+static DEFINE_SPINLOCK(arrivals_lock);
 static LIST_HEAD(queue);
-static DEFINE_SPINLOCK(queue_lock);
+static DEFINE_MUTEX(queue_lock);
 
 /* The CPU time used for each share, and the least among those that are waiting. */
 static u64 share_ns[1 << SHARE_BITS];
@@ -71,11 +74,14 @@ static unsigned int share_of(struct mm_struct *mm)
 void cbmm_promote_init(struct mm_estimator *est)
 {
 	INIT_LIST_HEAD(&est->promotion.link);
+	INIT_LIST_HEAD(&est->promotion.arrival);
 }
 
 void cbmm_promote_exit(struct mm_estimator *est)
 {
-	scoped_guard(spinlock, &queue_lock)
+	scoped_guard(spinlock, &arrivals_lock)
+		list_del(&est->promotion.arrival);
+	scoped_guard(mutex, &queue_lock)
 		list_del(&est->promotion.link);
 	kfree(est->promotion.survey);
 }
@@ -91,17 +97,15 @@ void cbmm_promote_kick(struct mm_estimator *est)
 	if (test_bit(0, &p->changed) || test_and_set_bit(0, &p->changed))
 		return;
 
-	scoped_guard(spinlock, &queue_lock) {
-		p->first_change = now;
-		if (list_empty(&p->link))
-			list_add_tail(&p->link, &queue);
-	}
+	WRITE_ONCE(p->first_change, now);
+	scoped_guard(spinlock, &arrivals_lock)
+		list_move_tail(&p->arrival, &arrivals);
 	cbmm_thread_wake(&promoter);
 }
 
 void __mm_estimator_pages_changed(struct mm_estimator *est)
 {
-	if (__mm_estimator_governs(est, true))
+	if (__mm_estimator_decides(est))
 		cbmm_promote_kick(est);
 }
 
@@ -119,7 +123,7 @@ unsigned long cbmm_promote_queue_length(void)
 	struct cbmm_promotion *p;
 	unsigned long blocks = 0;
 
-	guard(spinlock)(&queue_lock);
+	guard(mutex)(&queue_lock);
 	list_for_each_entry(p, &queue, link)
 		blocks += READ_ONCE(p->queued);
 	return blocks;
@@ -147,6 +151,17 @@ static u64 urgency(const struct cbmm_promotion *p)
 	return p->surveying || survey_due(p) <= jiffies ? U64_MAX : p->best_net;
 }
 
+static void admit_arrivals(void)
+{
+	struct cbmm_promotion *p, *next;
+
+	guard(spinlock)(&arrivals_lock);
+	list_for_each_entry_safe(p, next, &arrivals, arrival) {
+		list_del_init(&p->arrival);
+		list_move_tail(&p->link, &queue);
+	}
+}
+
 /* The process to work for, with a user of its mm; or NULL, and when to look again. */
 static struct mm_estimator *pick(unsigned long *wake_at)
 {
@@ -156,7 +171,8 @@ static struct mm_estimator *pick(unsigned long *wake_at)
 	u64 least = U64_MAX;
 
 	*wake_at = NEVER;
-	guard(spinlock)(&queue_lock);
+	guard(mutex)(&queue_lock);
+	admit_arrivals();
 	list_for_each_entry_safe(p, next, &queue, link) {
 		unsigned long due = work_due(p);
 
@@ -191,26 +207,19 @@ static struct mm_estimator *pick(unsigned long *wake_at)
 	return est;
 }
 
-static void begin_survey(struct mm_estimator *est)
+static void begin_survey(struct cbmm_promotion *p)
 {
-	struct cbmm_promotion *p = &est->promotion;
-	struct task_struct *owner;
-
 	p->survey = p->survey ?: kmalloc(sizeof(*p->survey), GFP_KERNEL | __GFP_NOWARN);
 	if (!p->survey) {
 		p->paused_until = jiffies + HZ;
 		return;
 	}
 	memset(p->survey, 0, offsetof(struct cbmm_survey, best));
+	p->survey->cursor = p->resume_at;
 	p->surveying = true;
 	WRITE_ONCE(p->queued, 0);
 	/* A full barrier: the survey sees every change that did not set the bit again. */
 	test_and_clear_bit(0, &p->changed);
-
-	guard(rcu)();
-	owner = rcu_dereference(est->mm->owner);
-	p->survey->node = READ_ONCE(est->expected) || !owner ? READ_ONCE(est->expected_node) :
-							       cpu_to_mem(task_cpu(owner));
 }
 
 static void drop_survey(struct cbmm_promotion *p)
@@ -229,13 +238,19 @@ static void end_round(struct cbmm_promotion *p)
 		p->retry_delay = MIN_RETRY_DELAY;
 		p->retry_at = 0;
 		p->next_survey = 0;
-	} else if (survey->waiting || survey->overflowed) {
+	} else if (survey->waiting || survey->overflowed || p->resume_at) {
 		p->retry_delay = clamp_t(unsigned int, survey->promoted ? 0 : 2 * p->retry_delay,
 					 MIN_RETRY_DELAY, MAX_RETRY_DELAY);
 		p->retry_at = jiffies + p->retry_delay;
 	} else {
 		p->retry_delay = 0;
 	}
+
+	/* Blocks that always fail must not hide all that lie behind them. */
+	if (!survey->overflowed)
+		p->resume_at = 0;
+	else if (!survey->promoted)
+		p->resume_at = survey->last_kept + PMD_SIZE;
 	drop_survey(p);
 }
 
@@ -252,7 +267,8 @@ static void continue_survey(struct mm_estimator *est)
 	if (p->surveying)
 		return;
 	p->next_survey = jiffies + nsecs_to_jiffies(survey->spent_ns * SURVEY_REST);
-	cbmm_prezero_expect(est, survey->node, survey->untouched);
+	if (!p->resume_at)
+		cbmm_prezero_expect(est, survey->untouched);
 }
 
 /* Takes over mmap_lock. The survey may be stale, so the block is judged afresh. */
@@ -293,11 +309,11 @@ static void work_for(struct mm_estimator *est)
 	struct cbmm_promotion *p = &est->promotion;
 
 	if (!p->surveying && survey_due(p) <= jiffies)
-		begin_survey(est);
+		begin_survey(p);
 	if (!p->survey)
 		return;
-	if (!__mm_estimator_governs(est, true)) {
-		cbmm_prezero_expect(est, NUMA_NO_NODE, 0);
+	if (!__mm_estimator_decides(est)) {
+		cbmm_prezero_expect(est, 0);
 		p->retry_delay = 0;
 		drop_survey(p);
 		return;

@@ -106,7 +106,8 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 		bool demand = survey->untouched < CBMM_MAX_EXPECTED;
 
 		if (demand) {
-			cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, survey->node);
+			cbmm_decide_fault(&d, est, vma, address, PMD_ORDER,
+					  READ_ONCE(est->expected_node));
 			demand = cbmm_worth_prezeroing(&d.estimate);
 			survey->untouched += demand;
 		}
@@ -135,13 +136,14 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
 {
 	VMA_ITERATOR(vmi, est->mm, survey->cursor);
 	struct vm_area_struct *vma;
-	unsigned int work = 0;
+	unsigned int work = 0, i;
 
 	for_each_vma(vmi, vma) {
 		if (cbmm_promotable(vma)) {
 			survey->cursor = ALIGN(max(survey->cursor, vma->vm_start), PMD_SIZE);
 			while (survey->cursor + PMD_SIZE <= vma->vm_end) {
-				if (work >= STEP_WORK)
+				/* A contrived profile can make even a glance slow. */
+				if (work >= STEP_WORK || (work && need_resched()))
 					return false;
 				work += survey_block(est, survey, vma);
 			}
@@ -151,5 +153,7 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
 			return false;
 	}
 	sort_candidates(survey);
+	for (i = 0; i < survey->nr; i++)
+		survey->last_kept = max(survey->last_kept, survey->best[i].address);
 	return true;
 }

@@ -60,7 +60,7 @@ struct cbmm_process {
 
 /**
  * struct cbmm_inputs - everything that a model may know
- * @process: the process and its memory cgroup
+ * @process: the process and its cgroup, in the v2 hierarchy
  * @point: who is asking
  * @supply: where a page of this size would come from
  * @node: the node that would supply it
@@ -69,9 +69,9 @@ struct cbmm_process {
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages
- * @untouched: collapse: base pages that were never written
+ * @untouched: collapse: base pages that were never written, or were freed
  * @swapped: collapse: base pages in swap
- * @shared: collapse: base pages that fork() left shared
+ * @shared: collapse: base pages that are pinned, or that fork() left shared
  * @max_untouched: collapse: what the bloat row allows
  * @chance: eager: that a page will be touched, out of CBMM_CERTAIN
  * @count: prezeroing: huge pages to zero

@@ -22,10 +22,9 @@ int cbmm_activate(void)
 	static DEFINE_MUTEX(lock);
 	int err;
 
-	if (mm_estimator_used())
-		return 0;
 	if (!READ_ONCE(cbmm_ready))
 		return -ENODEV;
+	/* No shortcut by the key: its sites are patched one at a time. */
 	guard(mutex)(&lock);
 	err = cbmm_log_init();
 	if (!err)
@@ -44,6 +43,7 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	if (!est)
 		return NULL;
 	est->mm = mm;
+	est->expected_node = numa_mem_id();
 	spin_lock_init(&est->lock);
 	mutex_init(&est->give_back_lock);
 	xa_init_flags(&est->unprofiled_log, XA_FLAGS_ACCOUNT);
@@ -140,36 +140,39 @@ static bool get_process_root(struct mm_struct *mm, struct path *root)
 	return found;
 }
 
-/* Do the rows apply to the executable that @mm runs? Looks up with current's credentials. */
-static bool profile_applies(const struct cbmm_profile *profile, struct mm_struct *mm)
+/* Is @name, in the root of the process, what it runs? Looked up with current's credentials. */
+bool cbmm_runs(struct mm_struct *mm, const char *name)
 {
 	struct file *exe __free(fput) = get_mm_exe_file(mm);
-	const struct profile_row *row;
 	struct path root, path;
-	bool found = false;
+	bool same = false;
+
+	if (!exe || !get_process_root(mm, &root))
+		return false;
+	if (!vfs_path_lookup(root.dentry, root.mnt, name, LOOKUP_FOLLOW, &path)) {
+		same = d_inode(path.dentry) == file_inode(exe);
+		path_put(&path);
+	}
+	path_put(&root);
+	return same;
+}
+
+static bool profile_applies(const struct cbmm_profile *profile, struct mm_struct *mm)
+{
+	unsigned int i;
 
 	if (!profile->has_exe)
 		return true;
-	if (!exe || !get_process_root(mm, &root))
-		return false;
-
-	for (row = profile->rows; row < profile->rows + profile->nr_rows && !found; row++) {
-		if (row->action != PROFILE_EXE)
-			continue;
-		if (!vfs_path_lookup(root.dentry, root.mnt, row->path, LOOKUP_FOLLOW, &path)) {
-			found = d_inode(path.dentry) == file_inode(exe);
-			path_put(&path);
-		}
-		if (fatal_signal_pending(current))
-			break;
+	for (i = 0; i < profile->nr_rows && !fatal_signal_pending(current); i++) {
+		if (profile->rows[i].action == PROFILE_EXE && cbmm_runs(mm, profile->rows[i].path))
+			return true;
 		cond_resched();
 	}
-	path_put(&root);
-	return found;
+	return false;
 }
 
 /* Replace the profile of @mm, which has a user; NULL removes it. */
-int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile)
+int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 {
 	struct cbmm_binding *binding = NULL;
 	struct mm_estimator *est;
@@ -188,7 +191,7 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile)
 		err = cbmm_regions_anchor(est, false);
 		if (err)
 			return err;
-		binding = alloc_binding(profile, profile_applies(profile, mm));
+		binding = alloc_binding(profile, applies);
 		if (!binding)
 			return -ENOMEM;
 		count_vm_event(CBMM_PROFILE_LOADED);
@@ -298,7 +301,7 @@ void __mm_estimator_exit(struct mm_estimator *est)
 	scoped_guard(spinlock, &cbmm_processes_lock)
 		list_del(&est->link);
 	cbmm_promote_exit(est);
-	cbmm_prezero_expect(est, NUMA_NO_NODE, 0);
+	cbmm_prezero_expect(est, 0);
 
 	/* Every reader holds a user of the mm or one of its VMAs, so none is left. */
 	if (binding)

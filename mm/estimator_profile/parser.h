@@ -15,7 +15,7 @@
 #define PROFILE_MAX_BYTES	SZ_8M
 #define PROFILE_MAX_LINE	4096
 /* Every lookup tries each distinct mmap:LOW-HIGH, so there may be only a few. */
-#define PROFILE_MAX_LENGTH_RANGES 256
+#define PROFILE_MAX_LENGTH_RANGES 64
 #define PROFILE_MAX_NODES	1024
 #define PROFILE_ERROR_SIZE	160
 /* Holds any row in canonical form, with its newline and NUL. */

@@ -193,5 +193,5 @@ int profile_read_row(struct profile_parser *parser, const struct profile_cells *
 	       check_cell_count(parser, cells, row) ?:
 	       read_place(parser, cells, row) ?:
 	       read_value(parser, cells, row) ?:
-	       row->action == PROFILE_NODE ? check_nodes(parser, row) : 0;
+	       (row->action == PROFILE_NODE ? check_nodes(parser, row) : 0);
 }

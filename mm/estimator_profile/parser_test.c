@@ -271,7 +271,7 @@ static void length_ranges_are_limited(struct kunit *test)
 	}
 	KUNIT_EXPECT_EQ(test, feed(reader, "eager,mmap:1M-1G,,,1%\nhuge,mmap,,,1\n"), 0);
 	feed(reader, "huge,mmap:1M-2G,,,1\n");
-	expect_refused(test, reader, -EFBIG, PROFILE_MAX_LENGTH_RANGES + 3, "256 distinct");
+	expect_refused(test, reader, -EFBIG, PROFILE_MAX_LENGTH_RANGES + 3, "64 distinct");
 }
 
 static void rows_are_limited(struct kunit *test)

@@ -19,6 +19,9 @@
 struct upload {
 	struct profile_parser parser;
 	struct cbmm_profile *profile;
+	struct mm_struct *mm;
+	const struct cred *opener;
+	bool exe_matches;
 	bool finished;
 	char text[PAGE_SIZE];
 };
@@ -124,12 +127,36 @@ static int profile_open(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static int add_row(struct profile_parser *parser, const struct profile_row *row)
+/* As each row arrives: by the last close, the task may have no namespaces left to look in. */
+static int match_exe(struct upload *upload, const char *path)
 {
-	return cbmm_profile_add_row(container_of(parser, struct upload, parser)->profile, row);
+	const struct cred *cred;
+
+	if (current->flags & (PF_EXITING | PF_KTHREAD))
+		return profile_refuse(&upload->parser, -EINVAL,
+				      "an exe row that ends the file needs its newline");
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (!mmget_not_zero(upload->mm))
+		return -ESRCH;
+	cred = override_creds(upload->opener);
+	upload->exe_matches = cbmm_runs(upload->mm, path);
+	revert_creds(cred);
+	mmput(upload->mm);
+	return 0;
 }
 
-static struct upload *start_upload(void)
+static int add_row(struct profile_parser *parser, const struct profile_row *row)
+{
+	struct upload *upload = container_of(parser, struct upload, parser);
+	int err = 0;
+
+	if (row->action == PROFILE_EXE && !upload->exe_matches)
+		err = match_exe(upload, row->path);
+	return err ?: cbmm_profile_add_row(upload->profile, row);
+}
+
+static struct upload *start_upload(struct file *file, struct mm_struct *mm)
 {
 	struct upload *upload = kvzalloc(sizeof(*upload), GFP_KERNEL_ACCOUNT);
 
@@ -140,6 +167,8 @@ static struct upload *start_upload(void)
 		kvfree(upload);
 		return NULL;
 	}
+	upload->mm = mm;
+	upload->opener = file->f_cred;
 	upload->parser.machine = &cbmm_machine;
 	upload->parser.add_row = add_row;
 	return upload;
@@ -160,29 +189,20 @@ static int parse(struct upload *upload, const char __user *buf, size_t count)
 	return err;
 }
 
-static int commit(struct file *file, struct profile_file *pf)
+static int commit(struct upload *upload)
 {
-	struct upload *upload = pf->upload;
-	const struct cred *cred;
-	int err;
+	struct cbmm_profile *profile = upload->profile;
 
 	if (upload->parser.clear)
-		return cbmm_load(pf->mm, NULL);
-	if (!upload->profile->nr_rows)
+		return cbmm_load(upload->mm, NULL, false);
+	if (!profile->nr_rows)
 		return 0;
-	err = cbmm_profile_index(upload->profile);
-	if (err)
-		return err;
-
-	/* exe rows are looked up as the opener, whoever writes or closes. */
-	cred = override_creds(file->f_cred);
-	err = cbmm_load(pf->mm, upload->profile);
-	revert_creds(cred);
-	return err;
+	return cbmm_profile_index(profile) ?:
+	       cbmm_load(upload->mm, profile, !profile->has_exe || upload->exe_matches);
 }
 
 /* The file has ended, with @err: put it into force, or note why not. */
-static int finish(struct file *file, struct profile_file *pf, int err)
+static int finish(struct profile_file *pf, int err)
 {
 	struct profile_parser *parser = &pf->upload->parser;
 	char cause[48];
@@ -193,7 +213,7 @@ static int finish(struct file *file, struct profile_file *pf, int err)
 	if (!mmget_not_zero(pf->mm))
 		return err ?: -ESRCH;
 
-	err = err ?: commit(file, pf);
+	err = err ?: commit(pf->upload);
 	if (err) {
 		snprintf(cause, sizeof(cause), "the kernel could not load it (%pe)", ERR_PTR(err));
 		cbmm_refuse(pf->mm, parser->line, parser->err ? parser->cause : cause);
@@ -213,14 +233,14 @@ static ssize_t profile_write(struct file *file, const char __user *buf, size_t c
 	if (err)
 		goto out;
 
-	pf->upload = pf->upload ?: start_upload();
+	pf->upload = pf->upload ?: start_upload(file, pf->mm);
 	if (!pf->upload) {
 		err = -ENOMEM;
 		goto out;
 	}
 	err = parse(pf->upload, buf, count);
 	if (err || pf->upload->parser.committed)
-		err = finish(file, pf, err);
+		err = finish(pf, err);
 out:
 	WRITE_ONCE(pf->err, err);
 	mutex_unlock(&pf->write_lock);
@@ -240,7 +260,7 @@ static int profile_release(struct inode *inode, struct file *file)
 
 	if (pf->upload) {
 		if (!pf->upload->finished)
-			finish(file, pf, profile_parse_end(&pf->upload->parser));
+			finish(pf, profile_parse_end(&pf->upload->parser));
 		cbmm_profile_put(pf->upload->profile);
 		kvfree(pf->upload);
 	}

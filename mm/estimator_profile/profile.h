@@ -112,7 +112,8 @@ static inline unsigned long cbmm_heap_end(struct mm_estimator *est)
 
 /* lifetime.c */
 struct cbmm_profile *cbmm_profile_get(struct mm_estimator *est);
-int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile);
+bool cbmm_runs(struct mm_struct *mm, const char *name);
+int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies);
 void cbmm_refuse(struct mm_struct *mm, unsigned int line, const char *cause);
 
 /* row_log.c */

@@ -105,10 +105,11 @@ static void move_origin(struct mm_estimator *est, const struct cbmm_mapping *old
 	struct cbmm_mapping *piece;
 
 	while ((piece = next_piece(est, from, limit, &start, &from))) {
-		if (piece->origin != old->origin)
-			continue;
-		origin = origin ?: start;
-		WRITE_ONCE(piece->origin, origin);
+		if (piece->origin == old->origin) {
+			origin = origin ?: start;
+			WRITE_ONCE(piece->origin, origin);
+		}
+		cond_resched();
 	}
 }
 
@@ -122,14 +123,15 @@ void __mm_estimator_munmap(struct mm_estimator *est, unsigned long from, unsigne
 
 		if (start < from && end > to)
 			add_piece(est, to, end, &old, GFP_NAMES);
+		/* Not charged: freeing memory must not be what sets off the OOM killer. */
 		cbmm_tree_store(&est->mappings, max(start, from), min(end, to) - 1, NULL,
-				GFP_NAMES);
+				GFP_NAMES & ~__GFP_ACCOUNT);
 		if (start >= from && end <= to) {
 			kfree_rcu(piece, rcu);
 			est->nr_mappings--;
 		}
 		if (start >= from && start == old.origin)
-			move_origin(est, &old, min(end, to));
+			move_origin(est, &old, to);
 		cond_resched();
 	}
 }
@@ -138,8 +140,10 @@ static bool wholly_named(struct mm_estimator *est, unsigned long from, unsigned 
 {
 	unsigned long start, end;
 
-	while (next_piece(est, from, to, &start, &end) && start <= from)
+	while (next_piece(est, from, to, &start, &end) && start <= from) {
 		from = end;
+		cond_resched();
+	}
 	return from >= to;
 }
 
@@ -158,9 +162,11 @@ static u64 take_ordinal(struct mm_estimator *est, unsigned long length)
 }
 
 void __mm_estimator_mmap(struct mm_estimator *est, struct file *file, unsigned long start,
-			 unsigned long len, unsigned long flags)
+			 unsigned long len, unsigned long flags, vm_flags_t vm_flags)
 {
-	bool private_anon = !file && (flags & MAP_TYPE) == MAP_PRIVATE;
+	/* The kernel's own shadow stacks must not shift the program's ordinals. */
+	bool private_anon = !file && (flags & MAP_TYPE) == MAP_PRIVATE &&
+			    !(vm_flags & VM_SHADOW_STACK);
 	struct cbmm_mapping name = {
 		.origin = start,
 		.length = len >> PAGE_SHIFT,
@@ -168,6 +174,9 @@ void __mm_estimator_mmap(struct mm_estimator *est, struct file *file, unsigned l
 		.stack = flags & MAP_STACK,
 	};
 
+	/* Naming begins with the first profile that is accepted. */
+	if (!test_bit(CBMM_ANCHORED, &est->flags))
+		return;
 	/* An overlay that commits or decommits part of a reservation */
 	if (private_anon && (flags & MAP_FIXED) && wholly_named(est, start, start + len))
 		return;

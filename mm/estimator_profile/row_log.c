@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For each row and decision point of one process: counts, and the latest decision. */
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "profile.h"
@@ -7,13 +9,11 @@
 /* A decision may be recorded under a spinlock, and must never cause reclaim. */
 #define GFP_LOG		(__GFP_ACCOUNT | __GFP_NOWARN | __GFP_NOMEMALLOC)
 
-static struct cbmm_row_log *find_or_add(struct xarray *log, unsigned long key,
-					const struct cbmm_decision *first)
+static struct cbmm_row_log *add_entry(struct xarray *log, unsigned long key,
+				      const struct cbmm_decision *first)
 {
-	struct cbmm_row_log *entry = xa_load(log, key), *other;
+	struct cbmm_row_log *entry, *other;
 
-	if (entry)
-		return entry;
 	entry = kzalloc(sizeof(*entry), GFP_LOG);
 	if (!entry)
 		return NULL;
@@ -27,6 +27,24 @@ static struct cbmm_row_log *find_or_add(struct xarray *log, unsigned long key,
 	return xa_is_err(other) ? NULL : other;
 }
 
+static struct cbmm_row_log *find_or_add(struct mm_struct *mm, struct xarray *log,
+					const struct cbmm_decision *d)
+{
+	unsigned long key = d->row * NR_CBMM_POINTS + d->estimate.in.point;
+	struct cbmm_row_log *entry = xa_load(log, key);
+	struct mem_cgroup *memcg, *old;
+
+	if (entry)
+		return entry;
+	/* The process pays, also when a kernel thread has decided for it. */
+	memcg = get_mem_cgroup_from_mm(mm);
+	old = set_active_memcg(memcg);
+	entry = add_entry(log, key, d);
+	set_active_memcg(old);
+	mem_cgroup_put(memcg);
+	return entry;
+}
+
 void cbmm_row_log_add(struct mm_estimator *est, const struct cbmm_decision *d)
 {
 	struct cbmm_binding *binding;
@@ -36,8 +54,7 @@ void cbmm_row_log_add(struct mm_estimator *est, const struct cbmm_decision *d)
 	binding = rcu_dereference(est->binding);
 	if (d->binding_id && (!binding || binding->id != d->binding_id))
 		return;
-	entry = find_or_add(binding ? &binding->log : &est->unprofiled_log,
-			    d->row * NR_CBMM_POINTS + d->estimate.in.point, d);
+	entry = find_or_add(est->mm, binding ? &binding->log : &est->unprofiled_log, d);
 	if (!entry)
 		return;
 
