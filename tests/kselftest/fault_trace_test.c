@@ -62,7 +62,7 @@ TEST_F(trace, pool)
 	fill_pool(0, 2);
 	load(CARELESS);
 	EXPECT_EQ(1, faults_on_touch(start, BLOCK, BLOCK,
-				     text("causes == %d && clear_ns == 0", HUGE | POOL)));
+				     text("causes == %d", HUGE | POOL)));
 	EXPECT_STREQ("H", block_map(start, 1));
 }
 

@@ -118,6 +118,22 @@ long page_faults(void)
 	return usage.ru_minflt + usage.ru_majflt;
 }
 
+/* The process may be gone by now. */
+static bool is_named(pid_t pid, const char *name)
+{
+	char path[32], comm[64] = "";
+	ssize_t length;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return false;
+	length = read(fd, comm, sizeof(comm) - 1);
+	close(fd);
+	return length == strlen(name) + 1 && !strncmp(comm, name, length - 1);
+}
+
 pid_t find_kernel_thread(const char *name)
 {
 	DIR *processes = opendir("/proc");
@@ -126,7 +142,7 @@ pid_t find_kernel_thread(const char *name)
 	while (processes && (entry = readdir(processes))) {
 		pid_t pid = atoi(entry->d_name);
 
-		if (pid && !strcmp(read_text(proc_path(pid, "comm")), name)) {
+		if (pid && is_named(pid, name)) {
 			closedir(processes);
 			return pid;
 		}
