@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import random
+from pathlib import Path
 
 from command import HEADER, CommandTest
 
@@ -121,5 +122,5 @@ class Check(CommandTest):
         self.assert_fails(result, 1, r'é\x1b\x0a.csv:1: unknown action "\x1b[2J\xff"')
 
     def test_a_failed_write_is_an_error(self):
-        with open("/dev/full", "w") as full:
+        with Path("/dev/full").open("w") as full:
             self.assertEqual(self.cbmm("check", self.save(ROWS), stdout=full).returncode, 1)
