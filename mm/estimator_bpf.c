@@ -10,6 +10,9 @@
 #include <linux/bpf.h>
 #include <linux/bpf_verifier.h>
 #include <linux/btf.h>
+#include <linux/btf_ids.h>
+#include <linux/cgroup.h>
+#include <linux/pid_namespace.h>
 
 #include "estimator_actions/actions.h"
 
@@ -119,6 +122,40 @@ ssize_t cbmm_bpf_show_name(char *buf)
 	return sysfs_emit(buf, "%s\n", ops ? ops->name : "");
 }
 
+__bpf_kfunc_start_defs();
+
+/**
+ * bpf_cbmm_ancestor_cgroup_id - name a cgroup that a process is in or below
+ * @tgid: the process, as in struct cbmm_process
+ * @level: the cgroup's depth, where the root's is 0
+ *
+ * The helper for the current task will not do: a collapse is priced in a kernel
+ * thread.
+ *
+ * Return: the id, or 0 if the process is gone or its cgroup is not so deep.
+ */
+__bpf_kfunc u64 bpf_cbmm_ancestor_cgroup_id(u32 tgid, int level)
+{
+	struct task_struct *task;
+	struct cgroup *ancestor;
+
+	guard(rcu)();
+	task = find_task_by_pid_ns(tgid, &init_pid_ns);
+	ancestor = task ? cgroup_ancestor(task_dfl_cgroup(task), level) : NULL;
+	return ancestor ? cgroup_id(ancestor) : 0;
+}
+
+__bpf_kfunc_end_defs();
+
+BTF_KFUNCS_START(model_kfunc_ids)
+BTF_ID_FLAGS(func, bpf_cbmm_ancestor_cgroup_id)
+BTF_KFUNCS_END(model_kfunc_ids)
+
+static const struct btf_kfunc_id_set model_kfuncs = {
+	.owner = THIS_MODULE,
+	.set = &model_kfunc_ids,
+};
+
 static void set_model(struct cbmm_model_ops *ops)
 {
 	rcu_assign_pointer(model, ops);
@@ -193,11 +230,17 @@ static int model_init(struct btf *btf)
 	return 0;
 }
 
+/* A pointer that a program has cast for itself could point anywhere. */
+static bool is_trusted_estimate(const struct bpf_reg_state *reg)
+{
+	return reg->type == (PTR_TO_BTF_ID | PTR_TRUSTED) && btf_is_kernel(reg->btf) &&
+	       !btf_is_module(reg->btf) && reg->btf_id == estimate_type_id;
+}
+
 static int model_struct_access(struct bpf_verifier_log *log, const struct bpf_reg_state *reg,
 			       int off, int size)
 {
-	if (btf_is_kernel(reg->btf) && !btf_is_module(reg->btf) &&
-	    reg->btf_id == estimate_type_id && off >= offsetof(struct cbmm_estimate, cost) &&
+	if (is_trusted_estimate(reg) && off >= offsetof(struct cbmm_estimate, cost) &&
 	    off + size <= offsetofend(struct cbmm_estimate, benefit))
 		return SCALAR_VALUE;
 
@@ -243,6 +286,7 @@ static struct bpf_struct_ops bpf_cbmm_model_ops = {
 
 static int __init cbmm_bpf_init(void)
 {
-	return register_bpf_struct_ops(&bpf_cbmm_model_ops, cbmm_model_ops);
+	return register_btf_kfunc_id_set(BPF_PROG_TYPE_STRUCT_OPS, &model_kfuncs) ?:
+	       register_bpf_struct_ops(&bpf_cbmm_model_ops, cbmm_model_ops);
 }
 late_initcall(cbmm_bpf_init);
