@@ -27,6 +27,9 @@ bool cbmm_may_pass(const struct cbmm_decision *d)
 {
 	const struct cbmm_shares *share = &d->estimate.share;
 
+	/* A BPF model may change its mind at any time. */
+	if (d->model[0] && (d->reason == CBMM_REASON_COST || d->reason == CBMM_REASON_NO_ROW))
+		return true;
 	if (d->reason == CBMM_REASON_COST)
 		return d->estimate.benefit + share->compact + share->memory > d->estimate.cost;
 	return d->verdict == CBMM_GRANT_FAILED || d->reason == CBMM_REASON_NO_FREE_PAGE ||
