@@ -79,11 +79,12 @@ void cbmm_learn(int node, enum cbmm_cost which, u64 ns)
 
 	if (!ns)
 		return;
+	ns = min(ns, 2 * average);
 	if (samples < QUICK_SAMPLES) {
-		average = (average + min(ns, 4 * average)) / 2;
+		average = (average + ns) / 2;
 		WRITE_ONCE(cost->samples, samples + 1);
 	} else if (ns > average) {
-		average += DIV_ROUND_UP(min(ns - average, average), 16);
+		average += DIV_ROUND_UP(ns - average, 16);
 	} else {
 		average -= (average - ns) / 4;
 	}
