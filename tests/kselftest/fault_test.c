@@ -114,9 +114,9 @@ TEST_F(fault, read_only_mapping_takes_no_memory)
 	EXPECT_EQ(0, resident_bytes(start, 2 * BLOCK));
 }
 
-CBMM_FIXTURE(limit)
+CBMM_FIXTURE(price)
 
-TEST_F(limit, block_is_worth_the_mean_of_its_pages)
+TEST_F(price, block_is_worth_the_mean_of_its_pages)
 {
 	struct record record;
 
@@ -126,7 +126,7 @@ TEST_F(limit, block_is_worth_the_mean_of_its_pages)
 	EXPECT_EQ(12000000, field(&record, "benefit"));
 }
 
-TEST_F(limit, stall_row_bounds_the_wait_in_its_region)
+TEST_F(price, stall_row_bounds_the_wait_in_its_region)
 {
 	set(CBMM "models/prezero", "0");
 	set(CBMM "models/promote", "0");
@@ -136,7 +136,7 @@ TEST_F(limit, stall_row_bounds_the_wait_in_its_region)
 	EXPECT_EQ(2, decisions(0, "fault", "stall"));
 }
 
-TEST_F(limit, huge_page_needs_headroom_in_the_cgroup)
+TEST_F(price, huge_page_needs_headroom_in_the_cgroup)
 {
 	join_cgroup("small");
 	write_text(CGROUPS "small/memory.max", text("%zu", BLOCK * 3 / 2));
@@ -147,7 +147,7 @@ TEST_F(limit, huge_page_needs_headroom_in_the_cgroup)
 	EXPECT_STREQ("H", touch_blocks(map_blocks(1), 1));
 }
 
-TEST_F(limit, headroom_heeds_the_parent_cgroup)
+TEST_F(price, headroom_heeds_the_parent_cgroup)
 {
 	load(CARELESS);
 	write_text(CGROUPS "memory.max",

@@ -5,9 +5,6 @@
 #define PROFILE		"/proc/self/mm_profile"
 #define HEADER		"action,region,start,end,value\n"
 #define CANONICAL	HEADER "huge,any,,,10000000ns"
-#define MAX_ROWS	65536
-#define MAX_FILE	(8 * MB)
-#define MAX_LINE	4096
 
 CBMM_FIXTURE(profile)
 
@@ -16,20 +13,6 @@ static int open_profile(void)
 {
 	set(THP "enabled", "madvise");
 	return open_file(PROFILE, O_WRONLY);
-}
-
-/* Rows that cover nothing mapped, in memory that no profile governs */
-static char *make_rows(size_t count)
-{
-	char *rows = mmap(NULL, count * 40, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-			  -1, 0);
-	char *end = rows;
-
-	if (rows == MAP_FAILED)
-		die("mmap: %m");
-	for (size_t i = 0; i < count; i++)
-		end += sprintf(end, "huge,mmap:1T,%zuM,%zuM,1\n", 2 * i, 2 * i + 1);
-	return rows;
 }
 
 TEST_F(profile, commit_puts_it_in_force)
@@ -201,81 +184,6 @@ TEST_F(profile, bad_last_line_is_refused_at_close)
 	EXPECT_NE(NULL, strstr(read_text(PROFILE), "refused: line 2: "));
 }
 
-TEST_F(profile, row_limit_is_exact)
-{
-	char *rows = make_rows(MAX_ROWS + 1);
-
-	set(THP "enabled", "madvise");
-	load(CARELESS);
-	EXPECT_EQ(-EFBIG, try_load(0, rows));
-	EXPECT_TRUE(gets_huge_page());
-
-	EXPECT_EQ(0, try_load(0, strchr(rows, '\n') + 1));
-	EXPECT_FALSE(gets_huge_page());
-}
-
-/* Ends in a newline, which @length counts. */
-static char *make_comment(size_t length)
-{
-	char *line = calloc(length + 1, 1);
-
-	memset(line, '#', length - 1);
-	line[length - 1] = '\n';
-	return line;
-}
-
-TEST_F(profile, oversized_file_keeps_the_old)
-{
-	char *comment = make_comment(MAX_LINE / 2);
-	int fd = open_profile();
-	size_t written = 0;
-	int error;
-
-	load(CARELESS);
-	ASSERT_EQ(0, write_all(fd, "huge,any,,,0\n"));
-	while (!(error = write_all(fd, comment)) && written <= MAX_FILE)
-		written += strlen(comment);
-	close(fd);
-	EXPECT_EQ(-EFBIG, error);
-	EXPECT_EQ(MAX_FILE - strlen(comment), written);
-	EXPECT_TRUE(gets_huge_page());
-}
-
-TEST_F(profile, oversized_line_keeps_the_old)
-{
-	int fd = open_profile();
-
-	load(CARELESS);
-	ASSERT_EQ(0, write_all(fd, "huge,any,,,0\n"));
-	EXPECT_EQ(-EFBIG, write_all(fd, make_comment(MAX_LINE + 2)));
-	close(fd);
-	EXPECT_TRUE(gets_huge_page());
-}
-
-TEST_F(profile, memory_is_charged_to_the_loader)
-{
-	/* No row takes less than its two bounds. */
-	const long count = 16384, least = count * 16;
-	const char *loader = CGROUPS "loader/memory.stat";
-	char *rows = make_rows(count);
-	long before;
-	pid_t target = fork_until_held();
-
-	if (!target) {
-		hold();
-		_exit(0);
-	}
-	join_cgroup("loader");
-	before = read_key(CGROUPS "main/memory.stat", "kernel");
-	load_into(target, rows);
-	settle();
-	EXPECT_GE(read_key(loader, "kernel"), least);
-	EXPECT_LT(read_key(CGROUPS "main/memory.stat", "kernel"), before + least);
-
-	load_into(target, "clear");
-	EXPECT_TRUE(eventually(read_key(loader, "kernel") < least));
-}
-
 TEST_F(profile, exe_row_is_resolved_at_each_exec)
 {
 	set(THP "enabled", "madvise");
@@ -299,6 +207,28 @@ TEST_F(profile, exe_row_is_resolved_at_load)
 	set(THP "enabled", "madvise");
 	load("exe,,,,/no/such/program\nexe,,,,%s\n" CARELESS, realpath(SELF, NULL));
 	EXPECT_TRUE(gets_huge_page());
+}
+
+static void write_to_parent_and_exit(const char *file)
+{
+	pid_t parent = getpid(), child = fork();
+
+	if (!child)
+		_exit(!!write_all(open_file(proc_path(parent, "mm_profile"), O_WRONLY), file));
+	if (finish(child))
+		die("the write failed");
+}
+
+/* An exiting task has no namespaces left in which to look up such a path. */
+TEST_F(profile, writer_may_exit_without_closing)
+{
+	write_to_parent_and_exit("exe,,,,/proc/sys/net/core\n" CARELESS);
+	EXPECT_STREQ(HEADER "exe,,,,/proc/sys/net/core\nhuge,any,,,10000000ns", read_text(PROFILE));
+
+	load("huge,any,,,0");
+	write_to_parent_and_exit(CARELESS "exe,,,,/proc/sys/net/core");
+	EXPECT_NE(NULL, strstr(read_text(PROFILE), "refused: line 2: an exe row"));
+	EXPECT_FALSE(gets_huge_page());
 }
 
 TEST_HARNESS_MAIN

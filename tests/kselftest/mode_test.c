@@ -48,6 +48,14 @@ TEST_F(as_stock, faults)
 	EXPECT_STREQ("HH", touch_blocks(advised, 2));
 }
 
+TEST_F(as_stock, smaller_size_that_is_always_on)
+{
+	prepare(variant);
+	set_size_enabled(BLOCK, "never");
+	set_size_enabled(MEDIUM / 4, "always");
+	EXPECT_EQ(MEDIUM / 4, folio_size(sparse_blocks(1)));
+}
+
 TEST_F(as_stock, reads_take_no_memory)
 {
 	char *start;

@@ -7,6 +7,8 @@
 
 #define BLOCKS	4
 #define LENGTH	(BLOCKS * BLOCK)
+#define NODE0	0x1
+#define NODE1	0x2
 #define HUGE	"huge,any,,,1s\n"
 
 FIXTURE_VARIANT(place) {
@@ -67,10 +69,8 @@ static size_t fill_and_count(struct __test_metadata *_metadata, const page_kind_
 	return bytes_on_node(fill(_metadata, variant, map_blocks(BLOCKS)), LENGTH, node);
 }
 
-static void set_task_policy(int mode, int node)
+static void set_task_policy(int mode, unsigned long nodes)
 {
-	unsigned long nodes = 1UL << node;
-
 	if (syscall(SYS_set_mempolicy, mode, &nodes, sizeof(nodes) * 8))
 		die("set_mempolicy: %m");
 }
@@ -113,13 +113,13 @@ TEST_F(place, task_policy_wins)
 {
 	NEEDS_TWO_NODES();
 	prepare(variant, "node,any,,,0");
-	set_task_policy(MPOL_BIND, 1);
+	set_task_policy(MPOL_BIND, NODE1);
 	EXPECT_EQ(LENGTH, fill_and_count(_metadata, variant, 1));
 }
 
 TEST_F(place, mapping_policy_wins)
 {
-	unsigned long node0 = 1;
+	unsigned long node0 = NODE0;
 	char *start;
 
 	NEEDS_TWO_NODES();
@@ -142,7 +142,7 @@ TEST_F(place, policy_holds_without_a_row)
 {
 	NEEDS_TWO_NODES();
 	prepare(variant, "");
-	set_task_policy(MPOL_PREFERRED, 1);
+	set_task_policy(MPOL_PREFERRED, NODE1);
 	EXPECT_EQ(LENGTH, fill_and_count(_metadata, variant, 1));
 }
 
@@ -160,6 +160,21 @@ TEST_F(node, collapse_moves_older_pages_to_the_row)
 	load(HUGE "node,any,,,1");
 	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
 	EXPECT_EQ(LENGTH, bytes_on_node(start, LENGTH, 1));
+}
+
+TEST_F(node, collapse_keeps_an_interleaved_mapping_spread)
+{
+	const size_t length = 2 * LENGTH;
+	char *start;
+
+	NEEDS_TWO_NODES();
+	pin_to_cpu(0);
+	set_task_policy(MPOL_INTERLEAVE, NODE0 | NODE1);
+	load(HUGE COLLAPSE_ONLY);
+	start = dense_blocks(length / BLOCK);
+	EXPECT_BECOMES_HUGE(start, length, 100);
+	EXPECT_GE(bytes_on_node(start, length, 0), length / 4);
+	EXPECT_GE(bytes_on_node(start, length, 1), length / 4);
 }
 
 TEST_F(node, row_alone_places_the_usual_huge_pages)

@@ -101,9 +101,21 @@ TEST_F(pool, follows_its_cap)
 	EXPECT_TRUE(eventually(!pool_pages(0)));
 }
 
+static size_t present_bytes(void)
+{
+	FILE *zones = open_records("/proc/zoneinfo");
+	struct record record;
+	size_t pages = 0;
+
+	while (next_record(zones, "present", &record))
+		pages += atol(strstr(record.line, "present") + strlen("present"));
+	fclose(zones);
+	return pages * PAGE;
+}
+
 TEST_F(pool, never_exceeds_a_sixteenth_of_the_node)
 {
-	long node_blocks = meminfo_bytes("MemTotal") / BLOCK;
+	long node_blocks = present_bytes() / BLOCK;
 
 	set_number(CBMM "pool_max_mb", node_blocks * BLOCK / MB);
 	load("huge,any,,,1s");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collapsing blocks after the fault: by promotion, and by khugepaged. */
+#include <sys/uio.h>
 #include <time.h>
 
 #include "fixture.h"
@@ -95,6 +96,49 @@ TEST_F(promote, block_that_was_split)
 	touch(start, PAGE, PAGE);
 	EXPECT_BECOMES_HUGE(start, BLOCK, 100);
 	EXPECT_TRUE(intact(start, BLOCK, PAGE));
+}
+
+TEST_F(promote, lazily_freed_pages_count_as_untouched)
+{
+	char *start;
+
+	load(CARELESS);
+	start = dense_blocks(3);
+	advise(start + PAGE, BLOCK - PAGE, MADV_FREE);
+	advise(start + BLOCK + PAGE, BLOCK - PAGE, MADV_FREE);
+	/* Split too, but still in use */
+	advise(start + 2 * BLOCK, PAGE, MADV_FREE);
+	ASSERT_STREQ("...", block_map(start, 3));
+	touch(start + 2 * BLOCK, BLOCK, PAGE);
+	EXPECT_BECOMES_HUGE(start + 2 * BLOCK, BLOCK, 100);
+	settle();
+	run_khugepaged();
+	EXPECT_STREQ("..H", block_map(start, 3));
+}
+
+/* More than the promoter keeps track of at once */
+#define PINNED_BLOCKS 300
+
+TEST_F(promote, pinned_blocks_do_not_hold_up_lesser_ones)
+{
+	char *pinned, *lesser;
+	int ends[2];
+
+	set(THP "enabled", "madvise");
+	pinned = sparse_blocks(PINNED_BLOCKS);
+	lesser = sparse_blocks(2);
+	ASSERT_EQ(0, pipe(ends));
+	ASSERT_GT(fcntl(ends[1], F_SETPIPE_SZ, PINNED_BLOCKS * PAGE), 0);
+	for (int i = 0; i < PINNED_BLOCKS; i++) {
+		struct iovec page = { pinned + i * BLOCK, PAGE };
+
+		ASSERT_EQ(PAGE, vmsplice(ends[1], &page, 1, SPLICE_F_NONBLOCK));
+	}
+
+	load("huge,addr,%p,%p,1s\nhuge,addr,%p,%p,800ms\nbloat,,,,100%%",
+	     pinned, pinned + PINNED_BLOCKS * BLOCK, lesser, lesser + 2 * BLOCK);
+	EXPECT_BECOMES_HUGE(lesser, 2 * BLOCK, 100);
+	EXPECT_EQ(0, huge_bytes(pinned, PINNED_BLOCKS * BLOCK));
 }
 
 TEST_F(promote, process_that_never_stops_faulting)

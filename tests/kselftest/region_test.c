@@ -198,6 +198,18 @@ TEST_F(region, older_mapping_has_no_name)
 	EXPECT_STREQ("HH", new_blocks(2));
 }
 
+TEST_F(region, refused_load_starts_no_naming)
+{
+	char *old;
+
+	ASSERT_EQ(-EINVAL, try_load(0, "nonsense"));
+	old = map_blocks(2);
+	EXPECT_STREQ("", read_text("/proc/self/mm_regions"));
+	load("huge,mmap:%zu:0,,,10ms", 2 * BLOCK);
+	EXPECT_STREQ("..", touch_blocks(old, 2));
+	EXPECT_STREQ("HH", new_blocks(2));
+}
+
 TEST_F(region, mremap_keeps_name_and_offsets)
 {
 	char *start;

@@ -84,6 +84,22 @@ TEST_F(size, next_size_where_the_best_does_not_fit)
 	EXPECT_EQ(MEDIUM, folio_size(start));
 }
 
+TEST_F(size, read_takes_no_memory_where_no_large_page_fits)
+{
+	size_t written;
+	char *start;
+
+	set(THP "enabled", "madvise");
+	offer_all_sizes();
+	start = map_blocks(1);
+	touch(start, BLOCK, MEDIUM);
+	written = resident_bytes(start, BLOCK);
+	ASSERT_EQ(BLOCK / MEDIUM * PAGE, written);
+	load("huge-%zuK,any,,,1ms", MEDIUM / KB);
+	read_pages(start, BLOCK);
+	EXPECT_EQ(written, resident_bytes(start, BLOCK));
+}
+
 TEST_F(size, block_of_smaller_pages_is_promoted)
 {
 	char *start;

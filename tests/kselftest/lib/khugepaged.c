@@ -5,19 +5,24 @@
 #define KHUGEPAGED	THP "khugepaged/"
 #define HOUR_MS		3600000
 
-static void wait_for_scans(long scans)
+static void wait_until_asleep(pid_t thread)
 {
-	if (!eventually(read_number(KHUGEPAGED "full_scans") >= scans))
-		die("khugepaged does not scan");
+	if (!eventually(strstr(read_text(proc_path(thread, "stat")), ") S ")))
+		die("khugepaged does not go to sleep");
 }
 
-static void scan_and_sleep(void)
+void run_khugepaged(void)
 {
-	long scans = read_number(KHUGEPAGED "full_scans");
+	pid_t thread = find_kernel_thread("khugepaged");
+	long scans;
 
-	/* The write wakes it for one last scan. */
+	wait_until_asleep(thread);
+	scans = read_number(KHUGEPAGED "full_scans");
+	/* The write wakes it, and it then goes through all memory at least once. */
 	set_number(KHUGEPAGED "scan_sleep_millisecs", HOUR_MS);
-	wait_for_scans(scans + 1);
+	wait_until_asleep(thread);
+	if (!eventually(read_number(KHUGEPAGED "full_scans") > scans))
+		die("khugepaged does not scan");
 }
 
 void park_khugepaged(void)
@@ -29,14 +34,5 @@ void park_khugepaged(void)
 		_exit(0);
 	}
 	set_number(KHUGEPAGED "pages_to_scan", 1 << 30);
-	scan_and_sleep();
-}
-
-void run_khugepaged(void)
-{
-	long scans = read_number(KHUGEPAGED "full_scans");
-
-	set_number(KHUGEPAGED "scan_sleep_millisecs", 10);
-	wait_for_scans(scans + 2);
-	scan_and_sleep();
+	run_khugepaged();
 }
