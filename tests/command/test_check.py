@@ -3,6 +3,7 @@
 
 import csv
 import io
+import os
 import itertools
 import random
 from pathlib import Path
@@ -120,6 +121,16 @@ class Check(CommandTest):
     def test_messages_hold_no_control_characters(self):
         result = self.cbmm("check", self.save(b"\x1b[2J\xff", name="é\x1b\n.csv"))
         self.assert_fails(result, 1, r'é\x1b\x0a.csv:1: unknown action "\x1b[2J\xff"')
+
+    def test_a_terminal_gets_no_control_characters(self):
+        name = self.save("exe,,,,/é\x9b2J\u202e\n")
+        self.assertIn("/é\x9b2J\u202e", self.cbmm("check", name).stdout)
+        screen, terminal = os.openpty()
+        with open(screen, "rb", buffering=0) as shown:
+            with open(terminal, "wb") as output:
+                self.cbmm("check", name, stdout=output)
+            shown.readline()
+            self.assertIn(r"/é\xc2\x9b2J\xe2\x80\xae", shown.readline().decode())
 
     def test_a_failed_write_is_an_error(self):
         with Path("/dev/full").open("w") as full:

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "machine.h"
 #include "profile.h"
+#include "text.h"
 
 /* Only the kernel that loads a profile refuses a node, so that one can be checked anywhere. */
 static bool any_node(unsigned int node)
@@ -46,6 +49,15 @@ void profile_print(const struct profile *profile, FILE *out)
 		fprintf(out, "%s\n", row->text);
 	if (profile->clear)
 		fputs("clear,,,,\n", out);
+}
+
+void profile_show(struct profile *profile)
+{
+	/* Anywhere else, the paths must stay as they are, to be loaded again. */
+	if (isatty(STDOUT_FILENO))
+		for_each(row, &profile->rows)
+			row->text = printable(row->text);
+	profile_print(profile, stdout);
 }
 
 bool profile_has(const struct profile *profile, enum profile_action action)

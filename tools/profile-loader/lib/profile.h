@@ -28,6 +28,8 @@ struct profile_reader {
 /* Parse a whole file. If it is bad, return false; @reader->parser says why. */
 bool profile_read(struct profile_reader *reader, const char *text, size_t len);
 void profile_print(const struct profile *profile, FILE *out);
+/* Print to standard output; on a terminal, with control characters escaped. */
+void profile_show(struct profile *profile);
 bool profile_has(const struct profile *profile, enum profile_action action);
 
 #endif

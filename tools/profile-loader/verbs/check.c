@@ -24,12 +24,12 @@ static void warn_of_missing_nodes(const struct profile *profile)
 static int check(const struct verb *verb, int argc, char **argv)
 {
 	char **arguments = parse_arguments(verb, argc, argv, NULL, 1, 1);
-	const struct profile *profile = read_profile_file(arguments[0]);
+	struct profile *profile = read_profile_file(arguments[0]);
 
 	if (profile_is_empty(profile))
 		warn("%s has no rows, so loading it would change nothing", profile->name);
 	warn_of_missing_nodes(profile);
-	profile_print(profile, stdout);
+	profile_show(profile);
 	return EXIT_SUCCESS;
 }
 

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
 #include "explain/map.h"
 #include "lib/machine.h"
-#include "lib/text.h"
 #include "verb.h"
 
 static void show_profile(pid_t pid)
@@ -17,12 +14,7 @@ static void show_profile(pid_t pid)
 		complain("cbmm: process %d has no profile", pid);
 		return;
 	}
-
-	/* Anywhere else, the paths must stay as they are, to be loaded again. */
-	if (isatty(STDOUT_FILENO))
-		for_each(row, &profile.rows)
-			row->text = printable(row->text);
-	profile_print(&profile, stdout);
+	profile_show(&profile);
 }
 
 static void show_map(pid_t pid)
