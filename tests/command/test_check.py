@@ -65,7 +65,10 @@ class Check(CommandTest):
     def test_a_row_is_never_taken_for_a_title(self):
         self.assert_reads(ROWS + HEADER)
         self.assert_refused("hug,any,,,1ms\n" + HEADER + ROWS, 1, "unknown action")
+        self.assert_refused("hug,heap,,,much\n" + HEADER + ROWS, 1, "unknown action")
+        self.assert_refused("huge-64K,any,20us\n" + HEADER + ROWS, 1, "value is missing")
         self.assert_refused("Title\n" + ROWS, 1, "unknown action")
+        self.assert_reads("Huge-page profile,heap\n" + HEADER + ROWS)
 
     def test_other_encodings(self):
         for encoding in "utf-16", "utf-16-le", "utf-16-be":

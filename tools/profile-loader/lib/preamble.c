@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "machine.h"
 #include "parser_row.h"
+#include "parser_values.h"
 #include "preamble.h"
 
 static bool is_one_of(const char *word, const char * const *words)
@@ -33,8 +35,15 @@ static bool is_number(const char *cell)
 /* A row, even a bad one, must never be skipped as part of a title. */
 static bool is_row(const struct profile_cells *cells)
 {
+	const char *region = cells->cell[PROFILE_COLUMN_REGION];
 	const char *value = cells->cell[PROFILE_COLUMN_VALUE];
+	struct profile_row row;
 
+	if (*value && *region && !profile_read_region(region, page_shift(), &row))
+		return true;
+	if (cells->count > 1 && !strncasecmp(cells->cell[0], "huge-", strlen("huge-")) &&
+	    isdigit(cells->cell[0][strlen("huge-")]))
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(profile_action_names); i++)
 		if (cells->count > 1 && !strcasecmp(cells->cell[0], profile_action_names[i]))
 			return true;
