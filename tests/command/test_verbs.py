@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The command line, and the verbs as far as any kernel can take them."""
 
+import ctypes
 import json
+import mmap
 import os
 import subprocess
 import sys
@@ -9,6 +11,8 @@ import sys
 from command import KERNEL_HAS_CBMM, CommandTest
 
 PROFILE = "huge,any,,,1ms\n"
+# Together they need no reserved page.
+MAP_HUGETLB, MAP_NORESERVE = 0x40000, 0x4000
 ODD_NAME = b'a"\\\x1b[2J\n\xff\xc3\xa9'
 # Takes an odd name, turns THP off, maps shared memory, says where, and waits.
 SUBJECT = f"""
@@ -84,6 +88,14 @@ class Explaining(CommandTest):
         codes = {finding["code"] for finding in report["vetoes"] + report["not_covered"]}
         self.assertLessEqual({"prctl", "shared-memory"}, codes)
         self.assertIn("no-profile" if KERNEL_HAS_CBMM else "no-cbmm", codes)
+
+    def test_hugetlb_memory_is_not_told_to_use_huge_pages(self):
+        for sharing in mmap.MAP_SHARED, mmap.MAP_PRIVATE:
+            with mmap.mmap(-1, 1 << 30, sharing | MAP_HUGETLB | MAP_NORESERVE) as memory:
+                address = hex(ctypes.addressof(ctypes.c_char.from_buffer(memory)))
+                report = json.loads(self.cbmm("why", "--json", str(os.getpid()), address).stdout)
+            (finding,) = report["not_covered"]
+            self.assertEqual((finding["code"], finding["fix"]), ("hugetlb-memory", None))
 
     def test_doctor_fails_on_a_problem(self):
         result = self.cbmm("doctor", self.pid)

@@ -168,11 +168,13 @@ char *decision_margin(const struct record *decision)
 			      time_text(cost));
 	if ((same(reason, "cost") || same(reason, "no-row")) && cost)
 		return format("A benefit above %s would change that.", time_text(cost));
-	/* Holding memory is a cost, but no wait. */
+	/* The wait is the kernel's own estimate, whatever a BPF model makes of the cost. */
 	if (same(reason, "stall"))
 		return format("The stall row allows %s; one above %s would change that.",
 			      time_text(limit),
-			      time_text(cost - MIN(cost, field_number(decision, "memory"))));
+			      time_text(field_number(decision, "alloc") +
+					field_number(decision, "zero") +
+					field_number(decision, "compact")));
 	if (same(reason, "bloat") && size)
 		return bloat_margin(untouched, limit, size);
 	if (same(reason, "memory"))

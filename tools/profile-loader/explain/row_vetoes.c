@@ -6,15 +6,28 @@
 /* The loader leaves a few small mappings without a name in every process. */
 #define LOADER_MAPPING_PAGES	32
 
+static const struct foreign_memory {
+	enum mapping_kind kind;
+	const char *name;
+	const char *fix;
+} foreign_memories[] = {
+	{ MAPPING_SHARED, "shared",
+	  "For huge pages in shared memory, see " THP_SYSFS "/shmem_enabled, or use hugetlbfs." },
+	{ MAPPING_FILE, "file",
+	  "Only private anonymous memory takes a profile; a program gets that by reading the file instead of mapping it." },
+	{ MAPPING_HUGETLB, "hugetlb", NULL },
+};
+
 static void report_foreign(struct findings *findings, const struct subject *subject,
-			   const struct spans *where, bool notable, enum mapping_kind kind)
+			   const struct spans *where, bool notable,
+			   const struct foreign_memory *foreign)
 {
 	const struct mapping *largest = NULL;
 	size_t count = 0;
 	u64 total = 0;
 
 	for_each(mapping, &subject->mappings) {
-		if (mapping->kind != kind || !spans_size_within(where, mapping->span))
+		if (mapping->kind != foreign->kind || !spans_size_within(where, mapping->span))
 			continue;
 		if (notable &&
 		    (mapping->executable || span_size(mapping->span) < order_size(pmd_order())))
@@ -27,21 +40,18 @@ static void report_foreign(struct findings *findings, const struct subject *subj
 	if (!largest)
 		return;
 
-	add_finding(findings, kind == MAPPING_SHARED ? "shared-memory" : "file-memory",
+	add_finding(findings, format("%s-memory", foreign->name),
 		    format("%s is %s memory, which CBMM does not cover: \"%s\" at 0x%llx%s.",
-			   size_text(total), kind == MAPPING_SHARED ? "shared" : "file",
-			   largest->name, largest->span.start,
+			   size_text(total), foreign->name, largest->name, largest->span.start,
 			   count > 1 ? format(", and %zu more", count - 1) : ""),
-		    kind == MAPPING_SHARED ?
-		    "For huge pages in shared memory, see " THP_SYSFS "/shmem_enabled, or use hugetlbfs." :
-		    "Only private anonymous memory takes a profile; a program gets that by reading the file instead of mapping it.");
+		    foreign->fix);
 }
 
 void find_foreign_memory(struct findings *findings, const struct subject *subject,
 			 const struct spans *where, bool notable)
 {
-	report_foreign(findings, subject, where, notable, MAPPING_SHARED);
-	report_foreign(findings, subject, where, notable, MAPPING_FILE);
+	for (size_t i = 0; i < ARRAY_SIZE(foreign_memories); i++)
+		report_foreign(findings, subject, where, notable, &foreign_memories[i]);
 }
 
 static bool check_older_mappings(struct findings *findings, const struct subject *subject,

@@ -36,6 +36,8 @@ struct mappings read_mappings(pid_t pid)
 			last->kind = kind_of(last->name, permissions, inode);
 		} else if (last && after(line, "VmFlags:")) {
 			last->no_huge_pages = strstr(line, " nh");
+			if (strstr(line, " ht"))
+				last->kind = MAPPING_HUGETLB;
 		}
 	}
 

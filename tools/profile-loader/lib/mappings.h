@@ -10,6 +10,7 @@
 enum mapping_kind {
 	MAPPING_ANONYMOUS,	/* and private: the only kind that CBMM covers */
 	MAPPING_SHARED,
+	MAPPING_HUGETLB,
 	MAPPING_FILE,
 	MAPPING_KERNEL,		/* [vdso] and the like */
 };
