@@ -33,6 +33,10 @@ class CommandLine(CommandTest):
             self.assertIn(f"\n  {verb} ", self.cbmm("--help").stdout)
             self.assertIn(f"Usage: cbmm {verb} ", self.cbmm(verb, "--help").stdout)
 
+    def test_the_build_finds_its_presets_and_profiler(self):
+        self.assertIn("\nhuge,", self.cbmm("check", "latency").stdout)
+        self.assertIn("cbmm record", self.cbmm("record", "--help").stdout)
+
     def test_mistakes(self):
         for line, message in {
             "": "Usage",

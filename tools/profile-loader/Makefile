@@ -20,9 +20,19 @@ SOURCES := cbmm.c $(wildcard */*.c) \
 OBJECTS := $(SOURCES:%.c=$(O)/cbmm-objects/%.o)
 vpath %.c $(PARSER)
 
-$(O)/bin/cbmm: $(OBJECTS)
+# These give $(O), wherever it is, the layout of an installed copy.
+PRESETS_LINK := $(O)/share/cbmm/profiles
+PROFILER_LINK := $(O)/lib/cbmm/cbmm_profiler
+
+$(O)/bin/cbmm: $(OBJECTS) | $(PRESETS_LINK) $(PROFILER_LINK)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(PRESETS_LINK): | $(ROOT)/profiles
+$(PROFILER_LINK): | $(ROOT)/tools/profiler/cbmm_profiler
+$(PRESETS_LINK) $(PROFILER_LINK):
+	@mkdir -p $(@D)
+	ln -sfnr $| $@
 
 $(O)/cbmm-objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -41,7 +51,7 @@ install: $(O)/bin/cbmm
 	done
 
 clean:
-	rm -rf $(O)/cbmm-objects $(O)/bin/cbmm
+	rm -rf $(O)/cbmm-objects $(O)/bin/cbmm $(PRESETS_LINK) $(PROFILER_LINK)
 
 .PHONY: install clean
 

@@ -9,25 +9,20 @@ char *own_path(void)
 	return realpath("/proc/self/exe", NULL);
 }
 
-/* The command is PREFIX/bin/cbmm, or else build/ARCH/bin/cbmm. */
-static char *find(const char *in_prefix, const char *in_checkout)
+/* The command is PREFIX/bin/cbmm. */
+static char *find(const char *in_prefix)
 {
-	char *self = own_path(), *bin;
+	char *self = own_path();
 
-	if (!self)
-		return NULL;
-	bin = dirname(self);
-	return realpath(format("%s/../%s", bin, in_prefix), NULL) ?:
-	       realpath(format("%s/../../../%s", bin, in_checkout), NULL);
+	return self ? realpath(format("%s/../%s", dirname(self), in_prefix), NULL) : NULL;
 }
 
 char *presets_directory(void)
 {
-	return find("share/cbmm/profiles", "profiles");
+	return find("share/cbmm/profiles");
 }
 
 char *profiler_script(void)
 {
-	return find("lib/cbmm/cbmm_profiler/__main__.py",
-		    "tools/profiler/cbmm_profiler/__main__.py");
+	return find("lib/cbmm/cbmm_profiler/__main__.py");
 }
