@@ -10,7 +10,7 @@ ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 SCRIPTS=$ROOT/scripts
 BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
 # Outside the checkout, so that every clone shares it.
-CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/cbmm
+CACHE=${XDG_CACHE_HOME:-~/.cache}/cbmm
 HOST_ARCH=${HOSTTYPE/aarch64/arm64}
 
 say() {

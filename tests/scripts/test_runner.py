@@ -140,6 +140,13 @@ class Vm(FakeGuestTest):
         output = self.make("vm", "KERNEL=image", f"CMD={command}")
         self.assertEqual(output, 'a  "b c "b $ # d, \n')
 
+    def test_a_shell_needs_a_terminal(self):
+        self.make_fails("a shell needs a terminal", "vm", "KERNEL=image", "CMD=")
+
+    def test_needs_no_home(self):
+        del self.env["HOME"]
+        self.assertTrue(self.make("image_name").endswith("/bzImage\n"))
+
     def test_death(self):
         self.write("dies", "")
         self.assertEqual(self.vm("true").returncode, 125)
