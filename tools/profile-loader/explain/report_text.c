@@ -59,7 +59,7 @@ static void print_heading(const struct report *report, const struct section *sec
 	else if (subject->governed && !subject->profile.rows.count)
 		puts("\nPrivate anonymous memory, priced by the BPF model:");
 	else if (subject->governed && same(cbmm_mode() ?: "", "on") && !bpf_model())
-		puts("\nMemory that no huge row covers, and that so gets no huge pages:");
+		puts("\nMemory that no huge row covers, which therefore gets no huge pages:");
 	else if (profile_has(&subject->profile, PROFILE_HUGE))
 		puts("\nMemory that no huge row covers:");
 	else
