@@ -3,8 +3,8 @@
 
 import csv
 import io
-import os
 import itertools
+import os
 import random
 from pathlib import Path
 
@@ -129,8 +129,8 @@ class Check(CommandTest):
         name = self.save("exe,,,,/é\x9b2J\u202e\n")
         self.assertIn("/é\x9b2J\u202e", self.cbmm("check", name).stdout)
         screen, terminal = os.openpty()
-        with open(screen, "rb", buffering=0) as shown:
-            with open(terminal, "wb") as output:
+        with os.fdopen(screen, "rb", buffering=0) as shown:
+            with os.fdopen(terminal, "wb") as output:
                 self.cbmm("check", name, stdout=output)
             shown.readline()
             self.assertIn(r"/é\xc2\x9b2J\xe2\x80\xae", shown.readline().decode())
