@@ -48,11 +48,18 @@ bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 help:
 	@echo "$$HELP"
 
+# Say so before the kernel is built.
+ifeq ($(filter demo,$(MAKECMDGOALS))$(host_root),demo)
+$(error the demo runs this host's Redis, which ARCH=$(ARCH) cannot: try make test or make vm)
+endif
+
 demo: kernel tools $(if $(STOCK),stock-kernel)
+	@scripts/need-packages python3
 	@scripts/prepare-stock
 	@$(bench_env) bench/demo $(ARGS)
 
 bench: kernel tools $(if $(STOCK),stock-kernel)
+	@scripts/need-packages python3
 	@$(bench_env) bench/run $(ARGS)
 
 test: kernel tools
