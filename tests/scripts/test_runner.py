@@ -5,6 +5,8 @@ A stand-in for QEMU runs the guest's command on the host, and takes its console
 from a file. The scripts around it are the real ones.
 """
 
+import platform
+
 from checkout import CheckoutTest
 
 FAKE_QEMU = r"""#!/bin/bash
@@ -142,6 +144,11 @@ class Vm(FakeGuestTest):
 
     def test_a_shell_needs_a_terminal(self):
         self.make_fails("a shell needs a terminal", "vm", "KERNEL=image", "CMD=")
+
+    def test_the_demo_refuses_a_foreign_architecture_before_it_builds(self):
+        foreign = "arm64" if platform.machine() == "x86_64" else "x86_64"
+        self.make_fails("this host's Redis", "demo", f"ARCH={foreign}")
+        self.assertFalse((self.root / "build").exists())
 
     def test_needs_no_home(self):
         del self.env["HOME"]
