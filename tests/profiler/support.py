@@ -79,7 +79,9 @@ class TestCase(unittest.TestCase):
     def start(self, *command):
         """A process that ends when its standard input closes, and the first line that it prints."""
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        process = self.enterContext(subprocess.Popen(list(map(str, command)), text=True, **pipes))
+        process = self.enterContext(
+            subprocess.Popen(list(map(str, command)), text=True, stderr=subprocess.DEVNULL, **pipes)
+        )
         self.addCleanup(process.terminate)
         return process, dict(field.split("=") for field in process.stdout.readline().split())
 

@@ -27,7 +27,10 @@ class Launch(TestCase):
         self.assertIn("fill_s=", done.stderr)
 
     def test_sparse_memory_alone_is_not_helped(self):
-        profile = self.succeed(*RECORD, "--", WORKLOAD, "-g", "-s", 0.4, "sparse:256")
+        link = self.scratch / "link"
+        link.symlink_to(WORKLOAD)
+        profile = self.succeed(*RECORD, "--", link, "-g", "-s", 0.4, "sparse:256")
+        self.assertIn(f"exe,,,,{link}", Rows(profile).lines)
         self.assertIn("Huge pages will not help", words(profile))
         self.assertFalse(Rows(profile).huge_at_fault(256 * MIB))
 

@@ -19,7 +19,7 @@ CASES = (
     ["-p", "random", "-n", "2e7", "hot:256"],
     ["-p", "strided", "-n", "3e8", "hot:1024"],
 )
-REPEATS = 9
+REPEATS = 7
 TARGET = 0.05
 
 

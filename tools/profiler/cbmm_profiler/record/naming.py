@@ -17,7 +17,8 @@ from .usage import Fill, Usage
 from .zones import find_zones
 
 MOST_ORDINALS = 8
-MOST_RANGES = 200
+# The kernel's limit
+MOST_RANGES = 64
 # A range reaches this far past the lengths seen, but keeps clear of lengths with another use.
 WIDENING, CLEARANCE = 1.5, 1.25
 # Heats are alike within this ratio, or within this share of the program's mean heat.

@@ -38,6 +38,16 @@ def check_runnable(command: list[str]) -> None:
         raise failure(f"{command[0]}: no such command")
 
 
+def as_typed(executable: str, command: list[str]) -> str:
+    """Prefer the symlink that the user named, which also outlasts an upgrade, to its target."""
+    typed = shutil.which(command[0]) if command else None
+    return (
+        str(Path(typed).absolute())
+        if typed and Path(typed).resolve() == Path(executable)
+        else executable
+    )
+
+
 def under_profile(profile: Path, command: list[str]) -> list[str]:
     return [cbmm_path(), "run", str(profile), "--", *command]
 

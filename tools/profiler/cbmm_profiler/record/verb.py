@@ -12,7 +12,7 @@ from ..units import count_argument, seconds_argument, time_argument
 from .benefit import price_accesses, price_misses
 from .report import Method, make_profile
 from .session import Options, record
-from .target import Attached, Launched, Target
+from .target import Attached, Launched, Target, as_typed
 from .trackers.choice import TRACKERS
 
 DEFAULT_REPEATS = 3
@@ -94,6 +94,7 @@ def main(arguments: list[str]) -> int:
     costs = measure_costs(max(program.peak_resident for program in programs))
     for program in programs:
         (price_misses if outcome.miss_events else price_accesses)(program, costs)
+        program.executable = as_typed(program.executable, options.command)
 
     method = Method(target.description, outcome.tracker, costs, outcome.miss_events)
     profile, verdict = make_profile(outcome.recording, method, options.stall)
