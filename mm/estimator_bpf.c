@@ -6,15 +6,30 @@
  * model judges it. It can write the cost and the benefit and nothing else, while
  * the limits are judged from the inputs: so it can make an action worth any
  * amount, and still not get it past a veto, a budget or the headroom.
+ *
+ * The programs are run with bpf_prog_run(), not through the trampolines that
+ * struct_ops puts in the callbacks' places. A trampoline adds some 80 instructions,
+ * mostly to leave the task preemptible, and one callback runs in every fault.
  */
 #include <linux/bpf.h>
 #include <linux/bpf_verifier.h>
 #include <linux/btf.h>
 #include <linux/btf_ids.h>
 #include <linux/cgroup.h>
+#include <linux/filter.h>
 #include <linux/pid_namespace.h>
 
 #include "estimator_actions/actions.h"
+
+/* In the order of struct cbmm_model_ops */
+enum cbmm_callback {
+	CALLBACK_FAULT,
+	CALLBACK_COLLAPSE,
+	CALLBACK_EAGER,
+	CALLBACK_PREZERO,
+	CALLBACK_GOVERNS,
+	NR_CALLBACKS
+};
 
 /**
  * struct cbmm_model_ops - a model that replaces the built-in ones
@@ -26,7 +41,7 @@
  *	with a huge row would
  * @name: shown in decisions
  *
- * Each callback is optional, runs under RCU and may not sleep.
+ * Each callback is optional, and runs with preemption disabled.
  */
 struct cbmm_model_ops {
 	void (*fault)(struct cbmm_estimate *e);
@@ -35,6 +50,19 @@ struct cbmm_model_ops {
 	void (*prezero)(struct cbmm_estimate *e);
 	bool (*governs)(const struct cbmm_process *process);
 	char name[CBMM_MODEL_NAME_SIZE];
+
+	/* private: the callbacks' programs, which are held while the model is in force */
+	u32 prog_ids[NR_CALLBACKS];
+	struct bpf_prog *progs[NR_CALLBACKS];
+};
+
+static const u8 callback_of[NR_CBMM_POINTS] = {
+	[CBMM_POINT_FAULT]	= CALLBACK_FAULT,
+	[CBMM_POINT_KHUGEPAGED]	= CALLBACK_COLLAPSE,
+	[CBMM_POINT_PROMOTE]	= CALLBACK_COLLAPSE,
+	[CBMM_POINT_COMPACT]	= CALLBACK_COLLAPSE,
+	[CBMM_POINT_EAGER]	= CALLBACK_EAGER,
+	[CBMM_POINT_PREZERO]	= CALLBACK_PREZERO,
 };
 
 DEFINE_STATIC_KEY_FALSE(cbmm_bpf_in_use);
@@ -44,30 +72,31 @@ static DEFINE_MUTEX(model_lock);
 static struct cbmm_model_ops __rcu *model;
 /* Changes with the model, which ends every adoption at once. Never 0. */
 static unsigned int model_serial = 1;
+static const struct btf *kernel_btf __ro_after_init;
+static u32 ops_type_id __ro_after_init;
 static u32 estimate_type_id __ro_after_init;
+
+static __always_inline u32 run(const struct bpf_prog *prog, const void *argument)
+{
+	u64 context[] = { (unsigned long)argument };
+
+	guard(preempt)();
+	return bpf_prog_run(prog, context);
+}
 
 void cbmm_bpf_price(struct cbmm_decision *d)
 {
 	struct cbmm_estimate *e = &d->estimate;
-	void (*price)(struct cbmm_estimate *e);
 	const struct cbmm_model_ops *ops;
+	const struct bpf_prog *prog;
 
 	guard(rcu)();
 	ops = rcu_dereference(model);
-	if (!ops)
-		return;
-	if (e->in.point == CBMM_POINT_FAULT)
-		price = ops->fault;
-	else if (e->in.point == CBMM_POINT_EAGER)
-		price = ops->eager;
-	else if (e->in.point == CBMM_POINT_PREZERO)
-		price = ops->prezero;
-	else
-		price = ops->collapse;
-	if (!price)
+	prog = ops ? ops->progs[callback_of[e->in.point]] : NULL;
+	if (!prog)
 		return;
 
-	price(e);
+	run(prog, e);
 	memcpy(d->model, ops->name, sizeof(d->model));
 	if (unlikely(!e->cost || e->cost > CBMM_MAX_NS || e->benefit > CBMM_MAX_NS)) {
 		e->cost = clamp_t(u64, e->cost, 1, CBMM_MAX_NS);
@@ -103,7 +132,7 @@ void __mm_estimator_adopt(struct mm_struct *mm)
 	cbmm_identify(mm, &process, NULL);
 	scoped_guard(rcu) {
 		ops = rcu_dereference(model);
-		if (!ops || !ops->governs || !ops->governs(&process))
+		if (!ops || !ops->governs || !run(ops->progs[CALLBACK_GOVERNS], &process))
 			serial = 0;
 	}
 	/* khugepaged can fault on an mm that has lost its last user. */
@@ -172,6 +201,38 @@ static void set_model(struct cbmm_model_ops *ops)
 	cbmm_prezero_wake_all();
 }
 
+static void put_progs(struct cbmm_model_ops *ops)
+{
+	int i;
+
+	for (i = 0; i < NR_CALLBACKS; i++) {
+		if (ops->progs[i])
+			bpf_prog_put(ops->progs[i]);
+		ops->progs[i] = NULL;
+	}
+}
+
+/* struct_ops checked what each descriptor was when it looked, which was after we did. */
+static int get_progs(struct cbmm_model_ops *ops)
+{
+	void * const *trampolines = (void *)ops;
+	struct bpf_prog *prog;
+	int i;
+
+	for (i = 0; i < NR_CALLBACKS; i++) {
+		if (!trampolines[i])
+			continue;
+		prog = bpf_prog_by_id(ops->prog_ids[i]);
+		if (IS_ERR(prog))
+			return PTR_ERR(prog);
+		ops->progs[i] = prog;
+		if (prog->type != BPF_PROG_TYPE_STRUCT_OPS || prog->aux->attach_btf != kernel_btf ||
+		    prog->aux->attach_btf_id != ops_type_id || prog->expected_attach_type != i)
+			return -EINVAL;
+	}
+	return 0;
+}
+
 static int model_reg(void *kdata, struct bpf_link *link)
 {
 	int err = cbmm_activate();
@@ -181,17 +242,22 @@ static int model_reg(void *kdata, struct bpf_link *link)
 	guard(mutex)(&model_lock);
 	if (rcu_access_pointer(model))
 		return -EEXIST;
-	set_model(kdata);
-	return 0;
+	err = get_progs(kdata);
+	if (err)
+		put_progs(kdata);
+	else
+		set_model(kdata);
+	return err;
 }
 
 static void model_unreg(void *kdata, struct bpf_link *link)
 {
-	scoped_guard(mutex, &model_lock) {
-		if (rcu_access_pointer(model) == kdata)
-			set_model(NULL);
-	}
+	guard(mutex)(&model_lock);
+	if (rcu_access_pointer(model) != kdata)
+		return;
+	set_model(NULL);
 	synchronize_rcu();
+	put_progs(kdata);
 }
 
 static int model_validate(void *kdata)
@@ -199,12 +265,28 @@ static int model_validate(void *kdata)
 	return 0;
 }
 
+/* Only the id: if a later member is refused, nothing would tell us to drop a reference. */
+static int note_prog(u32 *id, int fd)
+{
+	struct bpf_prog *prog = bpf_prog_get(fd);
+
+	if (IS_ERR(prog))
+		return PTR_ERR(prog);
+	*id = prog->aux->id;
+	bpf_prog_put(prog);
+	return 0;
+}
+
 static int model_init_member(const struct btf_type *t, const struct btf_member *member,
 			     void *kdata, const void *udata)
 {
 	const struct cbmm_model_ops *from = udata;
+	const unsigned long *fds = udata;
 	struct cbmm_model_ops *ops = kdata;
+	int i = member - btf_type_member(t);
 
+	if (i < NR_CALLBACKS)
+		return (int)fds[i] ? note_prog(&ops->prog_ids[i], fds[i]) : 0;
 	if (__btf_member_bit_offset(t, member) / 8 != offsetof(struct cbmm_model_ops, name))
 		return 0;
 	/* Letters, digits, '_' and '.': it is printed as it is, and must not pass for ours. */
@@ -222,19 +304,22 @@ static int model_check_member(const struct btf_type *t, const struct btf_member 
 
 static int model_init(struct btf *btf)
 {
-	s32 id = btf_find_by_name_kind(btf, "cbmm_estimate", BTF_KIND_STRUCT);
+	s32 ops = btf_find_by_name_kind(btf, "cbmm_model_ops", BTF_KIND_STRUCT);
+	s32 estimate = btf_find_by_name_kind(btf, "cbmm_estimate", BTF_KIND_STRUCT);
 
-	if (id < 0)
-		return id;
-	estimate_type_id = id;
+	if (ops < 0 || estimate < 0)
+		return -ENOENT;
+	kernel_btf = btf;
+	ops_type_id = ops;
+	estimate_type_id = estimate;
 	return 0;
 }
 
 /* A pointer that a program has cast for itself could point anywhere. */
 static bool is_trusted_estimate(const struct bpf_reg_state *reg)
 {
-	return reg->type == (PTR_TO_BTF_ID | PTR_TRUSTED) && btf_is_kernel(reg->btf) &&
-	       !btf_is_module(reg->btf) && reg->btf_id == estimate_type_id;
+	return reg->type == (PTR_TO_BTF_ID | PTR_TRUSTED) && reg->btf == kernel_btf &&
+	       reg->btf_id == estimate_type_id;
 }
 
 static int model_struct_access(struct bpf_verifier_log *log, const struct bpf_reg_state *reg,
