@@ -10,6 +10,8 @@ make kernel      build the kernel
 make image_name  print the path of its image
 make tools       build build/ARCH/bin/cbmm
 make install     install the tools and presets under DESTDIR and PREFIX
+make models      build the BPF models and their loader; install-models installs them
+make bench-models  count the instructions that BPF models add, with FLAVOR=bpf
 make tree        apply patches/ and copy the new files to build/linux
 make refresh     regenerate patches/ from the commits in build/linux
 make series      export the series to build/series, for git am
@@ -41,7 +43,7 @@ bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 	$(if $(STOCK),STOCK_KERNEL='$(stock_image)')
 
 .PHONY: help demo test vm bench kernel stock-kernel image_name tools install \
-	tree refresh series lint variants clean
+	models install-models bench-models tree refresh series lint variants clean
 # Each step already uses every CPU, and apt runs one at a time.
 .NOTPARALLEL:
 
@@ -89,6 +91,15 @@ tools:
 
 install:
 	@scripts/build-tools $(ARCH) install PREFIX='$(PREFIX)' DESTDIR='$(abspath $(DESTDIR))'
+
+models: tools
+	@scripts/build-models
+
+install-models: install
+	@scripts/build-models install PREFIX='$(PREFIX)' DESTDIR='$(abspath $(DESTDIR))'
+
+bench-models: kernel tools
+	@tests/bpf/overhead '$(image)' $(ARGS)
 
 tree:
 	@scripts/prepare-tree

@@ -148,7 +148,8 @@ def run_guest(target: Target, guest: Guest) -> list[Result]:
         return [tap.failure(guest.title, "the test programs did not build")]
 
     # The suites ran in a boot of their own, and would only slow this one.
-    options = ["--append", "kunit.enable=0", *guest.options]
+    options = ["--append", "kunit.enable=0"]
+    options += [option.replace("$O", str(built)) for option in guest.options]
     in_host_root = "--host-root" in options
     steps = [] if in_host_root else ["cd /tests"]
     for program in guest.programs:

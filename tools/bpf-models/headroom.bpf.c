@@ -41,8 +41,9 @@ static void price(struct cbmm_estimate *e)
 	if (!reserve)
 		return;
 	e->benefit = cbmm_touched_share(&e->in, e->in.size * BENEFIT_NS_PER_BYTE);
+	/* Not 0, which would be reported as a missing row. */
 	if (e->in.headroom < e->in.size || e->in.headroom - e->in.size < *reserve)
-		e->benefit = 0;
+		e->benefit = 1;
 }
 
 CBMM_GOVERNS(governs)
