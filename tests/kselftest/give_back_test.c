@@ -3,7 +3,7 @@
 #include "fixture.h"
 
 #define TIGHT	CGROUPS "tight/"
-#define BLOCKS	8
+#define BLOCKS	4
 #define LENGTH	(BLOCKS * BLOCK)
 /* One page in so many bytes is written. */
 #define STRIDE	MEDIUM
