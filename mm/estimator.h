@@ -60,6 +60,13 @@ enum {
 	CBMM_RETRIED,		/* give-back has had its second look at busy pages */
 };
 
+/* A block that is worth collapsing. */
+struct cbmm_candidate {
+	unsigned long address;
+	u64 net;
+	u64 worth;
+};
+
 /* Owned by the promotion thread: estimator_actions/promote.c */
 struct cbmm_promotion {
 	struct list_head link;
@@ -70,7 +77,7 @@ struct cbmm_promotion {
 	unsigned long next_survey;	/* at the earliest */
 	unsigned long paused_until;	/* its mmap_lock was taken */
 	unsigned long retry_at;
-	unsigned long resume_at;	/* address at which the next survey begins */
+	struct cbmm_candidate ceiling;	/* unless 0: blocks as good as this keep failing */
 	unsigned int retry_delay;	/* 0 if no block waits for better times */
 	unsigned int share;		/* the user's place in the fair queue */
 	unsigned int queued;

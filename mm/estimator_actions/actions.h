@@ -66,19 +66,12 @@ unsigned long cbmm_promote_queue_length(void);
 /* survey.c */
 #define CBMM_SURVEY_KEEPS	128
 
-struct cbmm_candidate {
-	unsigned long address;
-	u64 net;
-	u64 worth;
-};
-
 /* One round of promotion for one process. */
 struct cbmm_survey {
 	unsigned long cursor;
 	u64 spent_ns;
 	u64 floor;		/* once overflowed: the worth of the worst block kept */
 	unsigned int untouched;	/* blocks that are demand for the pool */
-	unsigned long last_kept;	/* the highest address among the candidates */
 	unsigned int nr;
 	bool overflowed;	/* there are more blocks than were kept */
 	bool waiting;		/* a block was refused for a reason that may pass */

@@ -24,6 +24,12 @@ static bool lazily_freed(struct folio *folio, pte_t pte)
 	return !folio_test_swapbacked(folio) && !folio_test_dirty(folio) && !pte_dirty(pte);
 }
 
+/* A folio that is off the LRU has another reference too, but only for a moment. */
+static bool pinned(struct folio *folio)
+{
+	return folio_test_lru(folio) && folio_ref_count(folio) > folio_expected_ref_count(folio);
+}
+
 /* Under mmap_lock. False if the block is already huge, or has nothing to collapse. */
 bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		      struct cbmm_census *census)
@@ -49,8 +55,7 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 				census->sampled_node = folio_nid(folio);
 			writable |= pte_write(pte);
 			census->untouched += lazily_freed(folio, pte);
-			census->shared += folio_likely_mapped_shared(folio) ||
-					  folio_maybe_dma_pinned(folio);
+			census->shared += folio_likely_mapped_shared(folio) || pinned(folio);
 			vote(census, &lead, folio_nid(folio));
 		} else if (is_swap_pte(pte)) {
 			census->swapped++;

@@ -215,7 +215,6 @@ static void begin_survey(struct cbmm_promotion *p)
 		return;
 	}
 	memset(p->survey, 0, offsetof(struct cbmm_survey, best));
-	p->survey->cursor = p->resume_at;
 	p->surveying = true;
 	WRITE_ONCE(p->queued, 0);
 	/* A full barrier: the survey sees every change that did not set the bit again. */
@@ -238,7 +237,7 @@ static void end_round(struct cbmm_promotion *p)
 		p->retry_delay = MIN_RETRY_DELAY;
 		p->retry_at = 0;
 		p->next_survey = 0;
-	} else if (survey->waiting || survey->overflowed || p->resume_at) {
+	} else if (survey->waiting || survey->overflowed || p->ceiling.net) {
 		p->retry_delay = clamp_t(unsigned int, survey->promoted ? 0 : 2 * p->retry_delay,
 					 MIN_RETRY_DELAY, MAX_RETRY_DELAY);
 		p->retry_at = jiffies + p->retry_delay;
@@ -246,11 +245,11 @@ static void end_round(struct cbmm_promotion *p)
 		p->retry_delay = 0;
 	}
 
-	/* Blocks that always fail must not hide all that lie behind them. */
+	/* Blocks that always fail must not hide all the lesser ones. */
 	if (!survey->overflowed)
-		p->resume_at = 0;
+		p->ceiling.net = 0;
 	else if (!survey->promoted)
-		p->resume_at = survey->last_kept + PMD_SIZE;
+		p->ceiling = survey->best[0];
 	drop_survey(p);
 }
 
@@ -267,8 +266,7 @@ static void continue_survey(struct mm_estimator *est)
 	if (p->surveying)
 		return;
 	p->next_survey = jiffies + nsecs_to_jiffies(survey->spent_ns * SURVEY_REST);
-	if (!p->resume_at)
-		cbmm_prezero_expect(est, survey->untouched);
+	cbmm_prezero_expect(est, survey->untouched);
 }
 
 /* Takes over mmap_lock. The survey may be stale, so the block is judged afresh. */

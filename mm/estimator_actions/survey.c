@@ -43,7 +43,7 @@ static int compare_candidates(const void *left, const void *right)
 
 	if (a->net != b->net)
 		return a->net < b->net ? -1 : 1;
-	return a->address < b->address ? 1 : -1;
+	return (a->address < b->address) - (a->address > b->address);
 }
 
 static void sort_candidates(struct cbmm_survey *survey)
@@ -51,13 +51,18 @@ static void sort_candidates(struct cbmm_survey *survey)
 	sort(survey->best, survey->nr, sizeof(*survey->best), compare_candidates, NULL);
 }
 
-static void add_candidate(struct cbmm_survey *survey, const struct cbmm_estimate *e)
+static void add_candidate(struct cbmm_survey *survey, const struct cbmm_estimate *e,
+			  const struct cbmm_candidate *ceiling)
 {
-	survey->best[survey->nr++] = (struct cbmm_candidate) {
+	const struct cbmm_candidate candidate = {
 		.address = e->in.address,
 		.net = e->benefit - e->cost,
 		.worth = e->in.worth_ns,
 	};
+
+	if (ceiling->net && compare_candidates(&candidate, ceiling) >= 0)
+		return;
+	survey->best[survey->nr++] = candidate;
 	if (survey->nr < ARRAY_SIZE(survey->best))
 		return;
 
@@ -126,7 +131,7 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 	cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_PROMOTE);
 	if (cbmm_acts(&d)) {
 		/* It is decided anew, and recorded, when its turn comes. */
-		add_candidate(survey, &d.estimate);
+		add_candidate(survey, &d.estimate, &est->promotion.ceiling);
 	} else {
 		survey->waiting |= !d.shadow && cbmm_may_pass(&d);
 		cbmm_record(est, &d);
@@ -139,7 +144,7 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
 {
 	VMA_ITERATOR(vmi, est->mm, survey->cursor);
 	struct vm_area_struct *vma;
-	unsigned int work = 0, i;
+	unsigned int work = 0;
 
 	for_each_vma(vmi, vma) {
 		if (cbmm_promotable(vma)) {
@@ -156,7 +161,5 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
 			return false;
 	}
 	sort_candidates(survey);
-	for (i = 0; i < survey->nr; i++)
-		survey->last_kept = max(survey->last_kept, survey->best[i].address);
 	return true;
 }
