@@ -121,7 +121,8 @@ TEST_F(limits, absurd_estimates_are_clamped_and_counted)
 	model("unload");
 	model("load enormous");
 	clamped = vmstat("cbmm_model_clamped");
-	EXPECT_TRUE(gets_huge_page());
+	load(WORTHLESS);
+	EXPECT_STREQ("H", touch_blocks(map_blocks(1), 1));
 	EXPECT_EQ(clamped, vmstat("cbmm_model_clamped"));
 }
 
