@@ -58,6 +58,7 @@
 
 #include "estimator_actions/actions.h"
 #include "estimator_profile/profile.h"
+#include "mixed_pageblocks.h"
 
 #define DEFAULT_BLOAT		(PROFILE_WHOLE / 10)
 /* The most that eager paging does under one hold of mmap_lock. */
@@ -135,15 +136,25 @@ static void read_page_costs(struct cbmm_inputs *in, int order)
 	in->zero_ns = cbmm_cost(in->node, CBMM_COST_ZERO + order);
 }
 
+static void read_compaction(struct cbmm_inputs *in)
+{
+	struct pageblock_census census = pageblock_census(in->node);
+
+	if (census.total && !census.freeable)
+		return;
+	in->supply = CBMM_SUPPLY_COMPACT;
+	in->compact_ns = cbmm_cost(in->node, CBMM_COST_COMPACT);
+	in->blocks = census.total;
+	in->freeable_blocks = census.freeable;
+}
+
 /* The supply other than the pool. */
 static void read_supply(struct cbmm_inputs *in, int order, bool may_compact)
 {
-	if (cbmm_node_has_free(in->node, order, WMARK_LOW)) {
+	if (cbmm_node_has_free(in->node, order, WMARK_LOW))
 		in->supply = CBMM_SUPPLY_FREE;
-	} else if (may_compact && order == PMD_ORDER && cbmm_can_compact(in->node)) {
-		in->supply = CBMM_SUPPLY_COMPACT;
-		in->compact_ns = cbmm_cost(in->node, CBMM_COST_COMPACT);
-	}
+	else if (may_compact && order == PMD_ORDER && cbmm_can_compact(in->node))
+		read_compaction(in);
 }
 
 static void read_worth(struct cbmm_decision *d, struct mm_estimator *est, int order)

@@ -5,6 +5,7 @@
 #include <linux/sysfs.h>
 
 #include "estimator_actions/actions.h"
+#include "mixed_pageblocks.h"
 
 struct cbmm_settings cbmm_settings __read_mostly = {
 	.mode = CBMM_MODE_ON,
@@ -199,7 +200,41 @@ static struct attribute *node_attrs[] = {
 	COST(compact_ns, CBMM_COST_COMPACT),
 	NULL
 };
-ATTRIBUTE_GROUPS(node);
+
+#define CENSUS_ATTR(_name, _field)							\
+static ssize_t _name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf) \
+{											\
+	int node = container_of(kobj, struct cost_dir, kobj)->node;			\
+											\
+	return sysfs_emit(buf, "%u\n", pageblock_census(node)._field);			\
+}											\
+static struct kobj_attribute _name##_attr = __ATTR_RO(_name)
+
+CENSUS_ATTR(pageblocks, total);
+CENSUS_ATTR(unmovable_pageblocks, unmovable);
+CENSUS_ATTR(mixed_pageblocks, mixed);
+CENSUS_ATTR(freeable_pageblocks, freeable);
+
+static struct attribute *census_attrs[] = {
+	&pageblocks_attr.attr,
+	&unmovable_pageblocks_attr.attr,
+	&mixed_pageblocks_attr.attr,
+	&freeable_pageblocks_attr.attr,
+	NULL
+};
+
+static umode_t census_visible(struct kobject *kobj, struct attribute *attr, int index)
+{
+	return mixed_pageblocks_enabled() ? attr->mode : 0;
+}
+
+static const struct attribute_group node_group = { .attrs = node_attrs };
+static const struct attribute_group census_group = {
+	.attrs = census_attrs,
+	.is_visible = census_visible,
+};
+
+static const struct attribute_group *node_groups[] = { &node_group, &census_group, NULL };
 
 static struct attribute *size_attrs[] = {
 	COST(alloc_ns, CBMM_COST_ALLOC),

@@ -205,7 +205,9 @@ struct folio *cbmm_compact(struct cbmm_decision *d)
 	/* The cost of a page includes the failures before it, and those count at once. */
 	spent = task_sched_runtime(current) - began + READ_ONCE(compactor->wasted_ns);
 	if (folio || spent > d->estimate.share.compact) {
-		cbmm_learn(node, CBMM_COST_COMPACT, spent);
+		/* The model adds the search, which changes faster than an average can follow. */
+		cbmm_learn(node, CBMM_COST_COMPACT,
+			   spent - min(spent, cbmm_search_cost(&d->estimate.in)));
 		cbmm_check_estimate(CBMM_CHECKED_COMPACT, d->estimate.share.compact, spent);
 	}
 	WRITE_ONCE(compactor->wasted_ns, folio ? 0 : spent);

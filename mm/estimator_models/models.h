@@ -75,6 +75,8 @@ struct cbmm_process {
  * @max_untouched: collapse: what the bloat row allows
  * @chance: eager: that a page will be touched, out of CBMM_CERTAIN
  * @count: prezeroing: huge pages to zero
+ * @blocks: compaction: the node's pageblocks; 0 unless mixed ones are tracked
+ * @freeable_blocks: compaction: those of @blocks that it could free
  * @worth_ns: what the profile says that the page saves when fully used
  * @stall_ns: fault: the longest wait that the profile allows
  * @budget: fault: the longest compaction allowed; eager: the bytes left to this call
@@ -101,6 +103,8 @@ struct cbmm_inputs {
 	u32 max_untouched;
 	u32 chance;
 	u32 count;
+	u32 blocks;
+	u32 freeable_blocks;
 	u64 worth_ns;
 	u64 stall_ns;
 	u64 budget;
@@ -152,6 +156,7 @@ u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);
 
 u64 cbmm_alloc_cost(const struct cbmm_inputs *in);
 u64 cbmm_zero_cost(const struct cbmm_inputs *in, u32 pages);
+u64 cbmm_search_cost(const struct cbmm_inputs *in);
 u64 cbmm_compact_cost(const struct cbmm_inputs *in);
 u64 cbmm_memory_cost(const struct cbmm_inputs *in, u32 pages_at_risk);
 u64 cbmm_sum_shares(const struct cbmm_shares *share);

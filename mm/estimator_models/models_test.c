@@ -103,6 +103,21 @@ static void fault_compacts_only_within_budget(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, e.share.compact, 2 * MS);
 }
 
+static void compaction_costs_more_as_blocks_get_rare(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.supply = CBMM_SUPPLY_COMPACT;
+	e.in.budget = 3 * MS;
+	e.in.blocks = 100000;
+	e.in.freeable_blocks = 10000;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.share.compact, 2 * MS + 1 * US);
+	e.in.freeable_blocks = 5;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_NO_FREE_PAGE);
+	KUNIT_EXPECT_EQ(test, e.share.compact, 4 * MS);
+}
+
 static void memory_is_a_cost_and_then_a_limit(struct kunit *test)
 {
 	struct cbmm_estimate e = huge_page();
@@ -253,6 +268,7 @@ static struct kunit_case cbmm_models_cases[] = {
 	KUNIT_CASE(benefit_must_exceed_cost),
 	KUNIT_CASE(stall_limits_the_wait),
 	KUNIT_CASE(fault_compacts_only_within_budget),
+	KUNIT_CASE(compaction_costs_more_as_blocks_get_rare),
 	KUNIT_CASE(memory_is_a_cost_and_then_a_limit),
 	KUNIT_CASE(limits_do_not_depend_on_the_price),
 	KUNIT_CASE(sizes_compare_per_byte),

@@ -10,6 +10,8 @@
 #define MAP_NS_PER_PAGE		4
 /* Finding a base page unused and giving it back. Not learned. */
 #define GIVE_BACK_NS_PER_PAGE	2000
+/* Passing over a pageblock by its type. Not learned. */
+#define PASS_NS_PER_BLOCK	100
 /* Memory costs nothing while the headroom would hold the action this many times. */
 #define PLENTY			16
 /* Left for page tables and for whatever the process needs next. */
@@ -28,9 +30,15 @@ u64 cbmm_zero_cost(const struct cbmm_inputs *in, u32 pages)
 	return in->supply == CBMM_SUPPLY_POOL ? 0 : in->zero_ns * pages / in->pages;
 }
 
+/* The way to the next block that can be freed, where a census tells how rare they are. */
+u64 cbmm_search_cost(const struct cbmm_inputs *in)
+{
+	return in->freeable_blocks ? (u64)PASS_NS_PER_BLOCK * (in->blocks / in->freeable_blocks) : 0;
+}
+
 u64 cbmm_compact_cost(const struct cbmm_inputs *in)
 {
-	return in->supply == CBMM_SUPPLY_COMPACT ? in->compact_ns : 0;
+	return in->supply == CBMM_SUPPLY_COMPACT ? in->compact_ns + cbmm_search_cost(in) : 0;
 }
 
 /*

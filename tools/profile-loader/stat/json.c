@@ -16,6 +16,18 @@ static void json_nodes(const struct snapshot *snapshot)
 	}
 	json_close(']');
 
+	json_open("pageblocks", '[');
+	for_each(blocks, &snapshot->pageblocks) {
+		json_open(NULL, '{');
+		json_number("node", blocks->node);
+		json_number("total", blocks->total);
+		json_number("unmovable", blocks->unmovable);
+		json_number("mixed", blocks->mixed);
+		json_number("freeable", blocks->freeable);
+		json_close('}');
+	}
+	json_close(']');
+
 	json_open("costs", '[');
 	for_each(cost, &snapshot->costs) {
 		json_open(NULL, '{');

@@ -66,6 +66,18 @@ static void print_gauges(const struct snapshot *snapshot)
 		       cost->page_size ? format("%llu", cost->page_size) : "", cost->ns / 1e9);
 }
 
+static void print_pageblocks(const struct snapshot *snapshot)
+{
+	describe("unmovability_index", "gauge", "The share of pageblocks with an unmovable page.");
+	for_each(blocks, &snapshot->pageblocks)
+		printf("cbmm_unmovability_index{node=\"%u\"} %.4f\n", blocks->node,
+		       unmovability_index(blocks));
+
+	describe("mixed_pageblocks", "gauge", "Pageblocks with movable and unmovable pages.");
+	for_each(blocks, &snapshot->pageblocks)
+		printf("cbmm_mixed_pageblocks{node=\"%u\"} %llu\n", blocks->node, blocks->mixed);
+}
+
 static void print_estimates(const struct snapshot *snapshot, const char *key, double scale,
 			    const char *name, const char *type, const char *help)
 {
@@ -97,6 +109,8 @@ static void print_debugfs(const struct snapshot *snapshot)
 void print_prometheus(const struct snapshot *snapshot)
 {
 	print_gauges(snapshot);
+	if (snapshot->pageblocks.count)
+		print_pageblocks(snapshot);
 	print_counters(snapshot);
 	if (snapshot->has_debugfs)
 		print_debugfs(snapshot);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <glob.h>
+#include <limits.h>
 
 #include "lib/files.h"
 #include "lib/machine.h"
@@ -37,6 +38,28 @@ static void read_counters(struct snapshot *snapshot)
 	}
 }
 
+static u64 read_node_number(unsigned int node, const char *name)
+{
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), CBMM_SYSFS "/node%u/%s", node, name);
+	return read_number(path);
+}
+
+static void read_pageblocks(struct snapshot *snapshot, unsigned int node)
+{
+	struct pageblocks blocks = {
+		.node = node,
+		.total = read_node_number(node, "pageblocks"),
+		.unmovable = read_node_number(node, "unmovable_pageblocks"),
+		.mixed = read_node_number(node, "mixed_pageblocks"),
+		.freeable = read_node_number(node, "freeable_pageblocks"),
+	};
+
+	if (blocks.total)
+		*append(&snapshot->pageblocks) = blocks;
+}
+
 static void read_node_file(struct snapshot *snapshot, const char *path)
 {
 	const char *size = strstr(path, "/hugepages-"), *name = basename(path);
@@ -45,6 +68,10 @@ static void read_node_file(struct snapshot *snapshot, const char *path)
 
 	if (same(name, "pool_pages")) {
 		*append(&snapshot->pools) = (struct pool) { node, read_number(path) };
+		return;
+	}
+	if (same(name, "pageblocks")) {
+		read_pageblocks(snapshot, node);
 		return;
 	}
 
@@ -70,7 +97,8 @@ static void read_nodes(struct snapshot *snapshot)
 {
 	glob_t files;
 
-	if (glob(CBMM_SYSFS "/node[0-9]*/{pool_pages,*_ns,hugepages-*/*_ns}", GLOB_BRACE, NULL, &files))
+	if (glob(CBMM_SYSFS "/node[0-9]*/{pool_pages,pageblocks,*_ns,hugepages-*/*_ns}",
+		 GLOB_BRACE, NULL, &files))
 		return;
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		read_node_file(snapshot, files.gl_pathv[i]);
@@ -119,6 +147,7 @@ void free_snapshot(struct snapshot *snapshot)
 	free(snapshot->bpf_model);
 	free(snapshot->pools.items);
 	free(snapshot->costs.items);
+	free(snapshot->pageblocks.items);
 	free(snapshot->counters.fields.items);
 	free_records(&snapshot->reasons);
 	free_records(&snapshot->estimates);
@@ -132,4 +161,9 @@ u64 count_verdicts(const struct snapshot *snapshot, const char *point, const cha
 
 	scnprintf(name, sizeof(name), "%s_%s", point, verdict);
 	return field_number(&snapshot->counters, name);
+}
+
+double unmovability_index(const struct pageblocks *blocks)
+{
+	return (double)blocks->unmovable / blocks->total;
 }

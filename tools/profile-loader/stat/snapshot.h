@@ -17,12 +17,21 @@ struct pool {
 	u64 pages;
 };
 
+struct pageblocks {
+	unsigned int node;
+	u64 total;
+	u64 unmovable;
+	u64 mixed;
+	u64 freeable;
+};
+
 struct snapshot {
 	char *mode;
 	char *bpf_model;
 	u64 promote_queue;
 	DECLARE_ARRAY(struct pool, pools);
 	DECLARE_ARRAY(struct learned_cost, costs);
+	DECLARE_ARRAY(struct pageblocks, pageblocks);	/* empty unless mixed ones are tracked */
 	struct record counters;		/* cbmm_* of /proc/vmstat, without the prefix */
 
 	/* From debugfs, so empty unless @has_debugfs. */
@@ -42,6 +51,7 @@ extern const char * const counted_points[];
 void take_snapshot(struct snapshot *snapshot);
 void free_snapshot(struct snapshot *snapshot);
 u64 count_verdicts(const struct snapshot *snapshot, const char *point, const char *verdict);
+double unmovability_index(const struct pageblocks *blocks);
 
 void print_summary(const struct snapshot *snapshot);
 void print_table_header(void);

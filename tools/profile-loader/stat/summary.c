@@ -40,6 +40,16 @@ static void print_actions(const struct snapshot *snapshot)
 	       field_number(counters, "profile_refused"));
 }
 
+static void print_pageblocks(const struct snapshot *snapshot)
+{
+	if (snapshot->pageblocks.count)
+		puts("\nPageblocks");
+	for_each(blocks, &snapshot->pageblocks)
+		printf("  node %u: unmovability index %.2f; of %llu, %llu mixed and %llu freeable\n",
+		       blocks->node, unmovability_index(blocks), blocks->total, blocks->mixed,
+		       blocks->freeable);
+}
+
 /* A line for each node and page size; the snapshot has them in that order. */
 static void print_costs(const struct snapshot *snapshot)
 {
@@ -75,6 +85,7 @@ void print_summary(const struct snapshot *snapshot)
 		printf("BPF model: %s\n", printable(snapshot->bpf_model));
 	print_decisions(snapshot);
 	print_actions(snapshot);
+	print_pageblocks(snapshot);
 	print_costs(snapshot);
 
 	if (snapshot->has_debugfs)
