@@ -56,6 +56,8 @@ struct cbmm_model_ops {
 	struct bpf_prog *progs[NR_CALLBACKS];
 };
 
+static_assert(offsetof(struct cbmm_model_ops, name) == NR_CALLBACKS * sizeof(void *));
+
 static const u8 callback_of[NR_CBMM_POINTS] = {
 	[CBMM_POINT_FAULT]	= CALLBACK_FAULT,
 	[CBMM_POINT_KHUGEPAGED]	= CALLBACK_COLLAPSE,
@@ -89,6 +91,7 @@ void cbmm_bpf_price(struct cbmm_decision *d)
 	struct cbmm_estimate *e = &d->estimate;
 	const struct cbmm_model_ops *ops;
 	const struct bpf_prog *prog;
+	struct cbmm_estimate copy;
 
 	guard(rcu)();
 	ops = rcu_dereference(model);
@@ -96,13 +99,17 @@ void cbmm_bpf_price(struct cbmm_decision *d)
 	if (!prog)
 		return;
 
-	run(prog, e);
+	/* The verifier checks only as a read a pointer that goes to a helper or a function. */
+	copy = *e;
+	run(prog, &copy);
 	memcpy(d->model, ops->name, sizeof(d->model));
-	if (unlikely(!e->cost || e->cost > CBMM_MAX_NS || e->benefit > CBMM_MAX_NS)) {
-		e->cost = clamp_t(u64, e->cost, 1, CBMM_MAX_NS);
-		e->benefit = min_t(u64, e->benefit, CBMM_MAX_NS);
+	if (copy.cost == e->cost && copy.benefit == e->benefit)
+		return;
+
+	e->cost = clamp_t(u64, copy.cost, 1, CBMM_MAX_NS);
+	e->benefit = min_t(u64, copy.benefit, CBMM_MAX_NS);
+	if (e->cost != copy.cost || e->benefit != copy.benefit)
 		count_vm_event(CBMM_MODEL_CLAMPED);
-	}
 }
 
 bool cbmm_bpf_adopted(struct mm_estimator *est)
