@@ -70,6 +70,14 @@ class Import(TestCase):
         self.assertEqual(re.findall(r"input.csv:(\d+)", complaints), ["1", "7", "8", "9"])
         self.assertEqual(self.imported(text, "--skip-unsupported"), IMPORTED)
 
+    def test_sections_that_disagree_on_the_same_addresses_are_reported(self):
+        text = OLD_PROFILE.replace("huge,mmap,4000", "huge,mmap,8000")
+        self.refuse("import", self.file(text), "--mhz", 2000, because="input.csv:2: an earlier row")
+        self.assertEqual(self.imported(text, "--skip-unsupported"), IMPORTED)
+
+    def test_a_complaint_cannot_drive_the_terminal(self):
+        self.refuse("import", self.file("huge,heap,\033[2J\n"), "--mhz", 2000, because=r"\x1b[2j")
+
     def test_the_input_is_never_overwritten(self):
         path = self.file(OLD_PROFILE)
         self.refuse("import", path, "--mhz", 2000, "-o", path, because="replace the input")
@@ -100,6 +108,12 @@ class Reduce(TestCase):
     def test_one_plain_decimal_comma_settles_the_others(self):
         text = "Start;End;Runtime (s)\nnone;none;99,5\n0;0x200000;98,125\n"
         self.assertEqual(self.reduced(text), ["huge,any,,,1375000000ns"])
+
+    def test_decimal_commas_do_not_outvote_the_separator(self):
+        text = "Slice;Runtime (s);Walk time (s)\nnone;9,5;3,5\nheap+0x0-0x200000;8,5;2,25\n"
+        for separator in ";\t":
+            rows = self.reduced(text.replace(";", separator))
+            self.assertEqual(rows, ["huge,any,,,1250000000ns"])
 
     def test_skewed_gains_stay_with_their_slices(self):
         rows = self.reduced(sweep(-1, 50, *[1] * 9))

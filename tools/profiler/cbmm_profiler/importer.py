@@ -27,6 +27,7 @@ class Rule(NamedTuple):
     action: str
     span: Span
     cycles: float
+    section: str = ""
 
 
 def condition_ranges(cells: list[str]) -> dict[str, tuple[int, int | None]]:
@@ -82,9 +83,9 @@ def artifact_rules(cells: list[str]) -> list[Rule]:
         raise CellError(f'unknown policy "{cells[0]}" (use {" or ".join(POLICIES)})')
     if section not in SECTIONS:
         raise CellError(f'unknown section "{cells[1]}" (use {", ".join(SECTIONS)})')
-    return [
-        Rule(policy, artifact_span(section, condition_ranges(conditions)), parse_cycles(benefit))
-    ]
+    span, cycles = artifact_span(section, condition_ranges(conditions)), parse_cycles(benefit)
+    # An eager benefit says only whether the pages are touched.
+    return [Rule(policy, span, bool(cycles) if policy == "eager" else cycles, section)]
 
 
 def thesis_rules(cells: list[str]) -> list[Rule]:
@@ -121,14 +122,20 @@ def find_format(path: Path, rows: list[Row]) -> tuple[Callable[[list[str]], list
     raise failure(f"{path}: no row is policy,section,benefit,... or start,end,benefit,...")
 
 
+def keep_if_first(firsts: dict[tuple[str, Span], Rule], rule: Rule) -> None:
+    """The artifact repeats a range for each section, and the first match wins in both formats."""
+    first = firsts.setdefault((rule.action, rule.span), rule)
+    if first.section != rule.section and first.cycles != rule.cycles:
+        raise CellError(
+            f"an earlier row gives these addresses another benefit in the {first.section} section,"
+            " and an addr row cannot tell sections apart"
+        )
+
+
 def add_rules(profile: Profile, rules: list[Rule], mhz: float) -> None:
-    # The artifact repeats a range for each section, and the first match wins in both formats.
-    firsts: dict[tuple[str, Span], float] = {}
-    for action, span, cycles in rules:
-        firsts.setdefault((action, span), cycles)
     # A smaller size that is worth nothing anywhere needs no rows, nor enabling in sysfs.
     useful = {*POLICIES, *(rule.action for rule in rules if rule.cycles)}
-    for (action, span), cycles in firsts.items():
+    for action, span, cycles, _ in rules:
         if action == "eager":
             profile.row(action, span, "100%" if cycles else "0%")
         elif action in useful:
@@ -138,12 +145,15 @@ def add_rules(profile: Profile, rules: list[Rule], mhz: float) -> None:
 
 def convert(path: Path, mhz: float, skip_unsupported: bool) -> Profile:
     reader, rows = find_format(path, split_rows(path, read_text(path)))
-    rules, problems = [], []
+    firsts: dict[tuple[str, Span], Rule] = {}
+    problems = []
     for row in rows:
         try:
-            rules += reader(row.cells)
+            for rule in reader(row.cells):
+                keep_if_first(firsts, rule)
         except CellError as error:
             problems.append(str(located(path, row.line, error)))
+    rules = list(firsts.values())
     if problems and not (skip_unsupported and rules):
         advice = ["cbmm: nothing was imported; --skip-unsupported leaves these rows out"]
         raise ProfilerError("\n".join(problems + (advice if rules else [])))

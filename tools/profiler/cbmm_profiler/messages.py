@@ -15,6 +15,10 @@ def failure(cause: str) -> ProfilerError:
     return ProfilerError(f"cbmm: {cause}")
 
 
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def note(text: str) -> None:
     print(f"{ERASE_LINE if sys.stderr.isatty() else ''}cbmm: {text}", file=sys.stderr)
 

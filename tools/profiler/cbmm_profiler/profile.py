@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
-from .messages import ProfilerError, failure
+from .messages import ProfilerError, failure, printable
 from .native import call_cbmm
 from .output import write_output
 from .units import exact_size
@@ -41,8 +41,7 @@ class Profile:
 
     def comment(self, text: str) -> None:
         # Commands and file names may hold newlines, which would start a row.
-        printable = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-        lines = textwrap.wrap(printable, COMMENT_WIDTH, break_on_hyphens=False)
+        lines = textwrap.wrap(printable(text), COMMENT_WIDTH, break_on_hyphens=False)
         self._lines += [f"# {line}" for line in lines]
 
     def row(self, action: str, span: Span, value: str) -> None:

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from .messages import ProfilerError, failure
+from .messages import ProfilerError, failure, printable
 from .units import MIB
 
 LARGEST_FILE = 64 * MIB
@@ -26,7 +26,7 @@ class CellError(ValueError):
 
 
 def located(path: Path, line: int, cause: object) -> ProfilerError:
-    return ProfilerError(f"{path}:{line}: {cause}")
+    return ProfilerError(printable(f"{path}:{line}: {cause}"))
 
 
 def read_text(path: Path) -> str:
@@ -39,15 +39,18 @@ def read_text(path: Path) -> str:
     return data.decode("utf-8-sig", errors="surrogateescape")
 
 
+def likely_separator(line: str) -> str:
+    """A comma between digits may be part of a number, so it wins only for want of another."""
+    return max(SEPARATORS, key=re.sub(r"(?<=[0-9]),(?=[0-9])", "", line.strip()).count)
+
+
 def split_rows(path: Path, text: str) -> list[Row]:
     """The rows that hold anything, without comments, padding and trailing empty cells."""
     lines = [
         "" if line.lstrip(' \t"').startswith("#") else line
         for line in io.StringIO(text, newline=None)
     ]
-    votes = Counter(
-        max(SEPARATORS, key=line.count) for line in lines if set(line) & set(SEPARATORS)
-    )
+    votes = Counter(likely_separator(line) for line in lines if set(line) & set(SEPARATORS))
     separator = votes.most_common(1)[0][0] if votes else ","
     csv.field_size_limit(LARGEST_FILE)
     reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True), []
