@@ -23,6 +23,7 @@ class Launch(TestCase):
         self.assertGreater(rows.value("huge", 16 * MIB), rows.value("huge", 32 * MIB))
         self.assertTrue(rows.huge_at_fault(16 * MIB))
         self.assertEqual(rows.value("huge", 128 * MIB), 0)
+        self.assertEqual((rows.value("bloat", 128 * MIB), rows.value("bloat", 16 * MIB)), (0, None))
         self.assertFalse(rows.huge_at_fault(8 * MIB))
         self.assertIn("fill_s=", done.stderr)
 
@@ -55,6 +56,16 @@ class Launch(TestCase):
         self.assertFalse(Path(f"/proc/{fields['pid']}").exists())
         self.assertGreater(Rows(output.read_text()).value("huge", 8 * MIB), 0)
         self.assertEqual(list(self.scratch.iterdir()), [output])
+
+    def test_a_signal_while_costs_are_measured_keeps_the_profile(self):
+        output = self.scratch / "out.csv"
+        command = [CBMM, *RECORD, "-o", output, "--", WORKLOAD, "-s", "0.5", "cold:128"]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as recorder:
+            next(line for line in recorder.stderr if "measuring" in line)
+            os.killpg(recorder.pid, signal.SIGINT)
+            self.assertNotIn("Traceback", recorder.stderr.read())
+        self.assertGreater(Rows(output.read_text()).value("huge", 128 * MIB), 0)
 
     def test_mistakes_are_refused_before_anything_runs(self):
         witness, old = self.scratch / "ran", self.file("old")

@@ -2,6 +2,7 @@
 """Calls to the cbmm command, which holds the kernel's parser and the native measurements."""
 
 import os
+import signal
 import subprocess
 
 from .messages import ProfilerError
@@ -18,7 +19,8 @@ def call_cbmm(*arguments: str, stdin: str = "") -> str:
     )
     if done.returncode:
         complaint = os.fsdecode(done.stderr).strip()
-        raise ProfilerError(complaint or f"cbmm: {arguments[0]} ended with {done.returncode}")
+        how = signal.strsignal(-done.returncode) if done.returncode < 0 else done.returncode
+        raise ProfilerError(complaint or f"cbmm: {arguments[0]} ended early ({how})")
     return os.fsdecode(done.stdout)
 
 

@@ -93,6 +93,8 @@ class RowWriter:
             waste = rough_size(usage.untouched * PAGE)
             profile.comment(f"Sparse: {describe(usage)}. Huge pages would waste {waste}.")
             profile.row("huge", span, "0")
+            # A block that is shared with dense memory would be collapsed for that part's sake.
+            profile.row("bloat", span, "0%")
         elif group.fill is Fill.CLUSTERED:
             profile.comment(f"Used in runs of {rough_size(CLUSTER)} or more: {describe(usage)}.")
             profile.row("huge", span, "0")

@@ -8,10 +8,11 @@ from pathlib import Path
 from ..costs import measure_costs
 from ..messages import note
 from ..output import add_output_option, check_output
+from ..profile import Profile
 from ..units import count_argument, seconds_argument, time_argument
 from .benefit import price_accesses, price_misses
 from .report import Method, make_profile
-from .session import Options, record
+from .session import Options, Outcome, deferred_signals, record
 from .target import Attached, Launched, Target, as_typed
 from .trackers.choice import TRACKERS
 
@@ -72,6 +73,17 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
+def price(outcome: Outcome, target: Target, options: argparse.Namespace) -> tuple[Profile, str]:
+    programs = outcome.recording.programs
+    note("measuring what faults and TLB misses cost on this machine")
+    costs = measure_costs(max(program.peak_resident for program in programs))
+    for program in programs:
+        (price_misses if outcome.miss_events else price_accesses)(program, costs)
+        program.executable = as_typed(program.executable, options.command)
+    method = Method(target.description, outcome.tracker, costs, outcome.miss_events)
+    return make_profile(outcome.recording, method, options.stall)
+
+
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
     sampling = Options(options.duration, options.interval, options.tracker)
@@ -89,15 +101,9 @@ def main(arguments: list[str]) -> int:
         Attached(options.pid) if options.pid else Launched(options.command, bool(options.output))
     )
     outcome = record(target, sampling)
-    programs = outcome.recording.programs
-    note("measuring what faults and TLB misses cost on this machine")
-    costs = measure_costs(max(program.peak_resident for program in programs))
-    for program in programs:
-        (price_misses if outcome.miss_events else price_accesses)(program, costs)
-        program.executable = as_typed(program.executable, options.command)
-
-    method = Method(target.description, outcome.tracker, costs, outcome.miss_events)
-    profile, verdict = make_profile(outcome.recording, method, options.stall)
+    # Ctrl-C now ends only the measuring of costs, for which there are priors.
+    with deferred_signals():
+        profile, verdict = price(outcome, target, options)
     profile.save(options.output)
     note(verdict)
     if target.exit_status and not outcome.interrupted:
