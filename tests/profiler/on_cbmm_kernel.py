@@ -6,15 +6,11 @@ import time
 from pathlib import Path
 
 from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
-from validate.census import huge_bytes, resident_bytes
+from validate.census import huge_bytes, resident_bytes, settle
+from validate.workload import extent
 
 BLOCK = 2 * MIB
 PATIENCE_S = 30
-
-
-def extent(field):
-    address, size = field.split("+")
-    return int(address, 16), int(address, 16) + int(size)
 
 
 class Recorded(TestCase):
@@ -25,7 +21,7 @@ class Recorded(TestCase):
         self.assertNotIn("guessed", words(profile))
         return profile
 
-    def check_pages(self, profile, *arguments):
+    def check_pages(self, profile, *arguments, border):
         plain, _ = self.start(CBMM, "run", "no-huge", "--", WORKLOAD, "-w", *arguments)
         process, parts = self.start(
             CBMM, "run", self.file(profile), "--", WORKLOAD, "-w", *arguments
@@ -35,9 +31,8 @@ class Recorded(TestCase):
         while huge_bytes(process.pid, start, end) < 0.95 * (end - start):
             self.assertLess(time.monotonic(), deadline, profile)
             time.sleep(0.2)
-        # A block on the border is promoted if it is 90% dense, and so may hold a little of it.
+        settle(lambda: huge_bytes(process.pid), 2)
         start, end = extent(parts["sparse"])
-        border = BLOCK // 10 // PAGE * PAGE + 4 * PAGE
         self.assertEqual(huge_bytes(process.pid, start + border, end - border), 0, profile)
         self.assertLess(resident_bytes(process.pid), 1.05 * resident_bytes(plain.pid))
         plain.terminate()
@@ -47,7 +42,8 @@ class Recorded(TestCase):
         profile = self.record("hot:80", "sparse:200", "cold:20")
         rows = Rows(profile)
         self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB))
-        self.check_pages(profile, "hot:88", "sparse:220", "cold:22")
+        # The sparse part's first page is touched, and may complete a neighbour's block.
+        self.check_pages(profile, "hot:88", "sparse:220", "cold:22", border=PAGE)
 
     def test_parts_of_one_mapping(self):
         arguments = ("-1", "cold:16", "hot:48", "sparse:64")
@@ -56,7 +52,8 @@ class Recorded(TestCase):
         self.assertGreater(
             rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB)
         )
-        self.check_pages(profile, *arguments)
+        # Offsets are cut at whole blocks, and a dense one may hold a little of the sparse part.
+        self.check_pages(profile, *arguments, border=BLOCK // 10 // PAGE * PAGE + 4 * PAGE)
 
 
 class Swept(TestCase):

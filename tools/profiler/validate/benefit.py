@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Is the gain that a profile promises an upper bound, and a close one for random access?"""
+"""Is the gain that a profile promises an upper bound, and a close one for random access?
+
+Arguments: the sizes to try, in MiB.
+"""
 
 import re
 import sys
@@ -24,7 +27,7 @@ def promised_s(profile: str) -> tuple[float, float]:
 def main() -> int:
     print("MiB pattern base_s tlb_gain_s tlb_bound_s ratio whole_gain_s whole_bound_s ratio")
     missed = False
-    for size in SIZES_MIB:
+    for size in map(int, sys.argv[1:] or SIZES_MIB):
         for pattern, loads in LOADS.items():
             arguments = ["-p", pattern, "-n", str(loads), f"hot:{size}"]
             tlb_bound, fault_bound = promised_s(run_workload(arguments, recorded=True).profile)

@@ -27,3 +27,9 @@ def run_workload(arguments: list[str], recorded: bool = False) -> Run:
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     times = key_values(done.stderr if recorded else done.stdout)
     return Run(float(times["fill_s"]), float(times["use_s"]), done.stdout if recorded else "")
+
+
+def extent(field: str) -> tuple[int, int]:
+    """The start and the end of a part, from the ADDRESS+SIZE that the workload prints."""
+    address, size = field.split("+")
+    return int(address, 16), int(address, 16) + int(size)
