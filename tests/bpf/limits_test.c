@@ -65,6 +65,16 @@ TEST_F(limits, collapse_is_priced_and_stall_and_bloat_hold)
 	EXPECT_GT(own_decisions("point=khugepaged reason=bloat model=enormous", NULL), 0);
 }
 
+TEST_F(limits, a_write_that_the_verifier_misses_has_no_effect)
+{
+	model("load indirect");
+	load(WORTHLESS);
+	ASSERT_TRUE(gets_huge_page());
+	load(WORTHLESS COLLAPSE_ONLY);
+	EXPECT_FALSE(gets_huge_page());
+	EXPECT_GT(own_decisions("point=fault reason=stall model=indirect", NULL), 0);
+}
+
 TEST_F(limits, eager_is_priced_and_its_budget_holds)
 {
 	const size_t length = 4 * BLOCK;
