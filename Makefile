@@ -5,7 +5,7 @@ define HELP
 make demo        boot the kernel and show profiles at work on Redis
 make test        run the host tests, KUnit and the tests in booted kernels
 make vm          run CMD='...' in the booted kernel, or without CMD a shell
-make bench       run the benchmarks, with ARGS='...'
+make bench       run the benchmarks, with ARGS='...', such as --quick
 make kernel      build the kernel
 make image_name  print the path of its image
 make tools       build build/ARCH/bin/cbmm
@@ -61,8 +61,9 @@ demo: kernel tools $(if $(STOCK),stock-kernel)
 	@$(bench_env) bench/demo $(ARGS)
 
 bench: kernel tools $(if $(STOCK),stock-kernel)
-	@scripts/need-packages python3
-	@$(bench_env) bench/run $(ARGS)
+	@scripts/need-packages python3 python3-matplotlib
+	@scripts/prepare-stock
+	@$(bench_env) PATH="/usr/bin:$$PATH" bench/run $(ARGS)
 
 test: kernel tools
 	@scripts/need-packages python3

@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-# Usage: make O=DIRECTORY [CROSS_COMPILE=PREFIX]
+# Usage: make O=DIRECTORY [CROSS_COMPILE=PREFIX] [all] [client]
 
-PROGRAMS := $(addprefix $(O)/,fill fragment neighbour nibble)
+# The client needs the host's libraries, so it is built only on request.
+PROGRAMS := $(addprefix $(O)/,$(filter-out client,$(basename $(wildcard *.c))))
+LINK := -static
 
 all: $(PROGRAMS)
+client: $(O)/client
 
-$(O)/%: %.c common.h Makefile
+$(O)/client: LINK := -lhiredis -lmemcached
+
+$(O)/%: %.c $(wildcard *.h) Makefile
 	mkdir -p $(O)
-	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -static -s -o $@ $<
+	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -s -o $@ $< $(LINK)
 
-.PHONY: all
+.PHONY: all client

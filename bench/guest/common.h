@@ -13,6 +13,7 @@
 
 #define MIB		(1UL << 20)
 #define BLOCK_SIZE	(2 * MIB)
+#define PAGEMAP_PRESENT	(1ULL << 63)
 #define NSEC_PER_USEC	1000UL
 #define NSEC_PER_MSEC	1000000UL
 #define NSEC_PER_SEC	1000000000UL
@@ -30,6 +31,29 @@ static inline void sleep_until(uint64_t ns)
 	struct timespec until = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
 
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static inline int compare_times(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* Sorts @times, and returns the one that @share of them do not exceed. */
+static inline uint64_t quantile(uint64_t *times, size_t count, double share)
+{
+	qsort(times, count, sizeof(*times), compare_times);
+	return times[(size_t)((count - 1) * share)];
+}
+
+static inline void *allocate(size_t count, size_t size)
+{
+	void *memory = calloc(count, size);
+
+	if (!memory)
+		err(1, "calloc");
+	return memory;
 }
 
 /* The kernel aligns the mapping to a block if @size is a multiple of one. */
@@ -55,6 +79,16 @@ static inline void touch(char *address)
 	asm volatile("" ::: "memory");
 	*address = 1;
 	asm volatile("" ::: "memory");
+}
+
+static inline unsigned long positive(const char *text)
+{
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	if (*end || number <= 0)
+		errx(2, "'%s' is not a positive number", text);
+	return number;
 }
 
 /* Ends our first line, for which the script's `hold` waits. */

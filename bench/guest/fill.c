@@ -9,9 +9,10 @@
 #include "common.h"
 
 #define USAGE \
-	"usage: fill [-a] [-k] [-m MIB] [-w SECONDS]\n" \
+	"usage: fill [-a] [-k] [-s] [-m MIB] [-w SECONDS]\n" \
 	"  -a  ask for huge pages with MADV_HUGEPAGE\n" \
 	"  -k  do not sleep or report, and keep the memory until killed\n" \
+	"  -s  like -k, but sleep after every block\n" \
 	"  -m  the size of the mapping, default 256\n" \
 	"  -w  how long to watch the coverage afterwards, default 0"
 
@@ -77,26 +78,30 @@ static void watch(char *memory, size_t size, unsigned long seconds)
 
 int main(int argc, char **argv)
 {
-	bool advised = false, keep = false;
+	bool advised = false, keep = false, paced = true;
 	unsigned long watch_seconds = 0;
 	struct latencies seen;
 	size_t size = 256 * MIB;
 	char *memory;
 	int option;
 
-	while ((option = getopt(argc, argv, "akm:w:")) != -1) {
+	while ((option = getopt(argc, argv, "akm:sw:")) != -1) {
 		switch (option) {
 		case 'a':
 			advised = true;
 			break;
 		case 'k':
 			keep = true;
+			paced = false;
+			break;
+		case 's':
+			keep = true;
 			break;
 		case 'm':
-			size = strtoul(optarg, NULL, 10) * MIB;
+			size = positive(optarg) * MIB;
 			break;
 		case 'w':
-			watch_seconds = strtoul(optarg, NULL, 10);
+			watch_seconds = positive(optarg);
 			break;
 		default:
 			errx(2, USAGE);
@@ -106,7 +111,7 @@ int main(int argc, char **argv)
 	memory = map_anonymous(size);
 	if (advised)
 		advise(memory, size, MADV_HUGEPAGE);
-	seen = fill(memory, size, !keep);
+	seen = fill(memory, size, paced);
 	if (keep) {
 		announce_ready();
 		return pause();

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fragmenter: fill the available memory with base pages, release every
- * second one, and keep the others until killed.
+ * The fragmenter: fill the available memory with base pages, release most of
+ * them, and keep the others until killed.
  */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/uio.h>
+
 #include "common.h"
 
-#define PAGEMAP_PRESENT	(1ULL << 63)
+#define USAGE \
+	"usage: fragment [sparse|pinned]\n" \
+	"  by default  keep every second page\n" \
+	"  sparse      keep one page for each block\n" \
+	"  pinned      keep every second page, and pin one in every second block"
+
+#define PAGEMAP_FRAME	((1ULL << 55) - 1)
+#define PIPE_BYTES	MIB
 
 static size_t available_memory(void)
 {
@@ -24,40 +37,66 @@ static size_t available_memory(void)
 	errx(1, "/proc/meminfo has no MemAvailable");
 }
 
-/* Stock compaction succeeds or fails by the parity of the frames that we keep. */
-static double even_frames_percent(char *memory, size_t pages)
+/* A page that lies in a pipe can no more be moved than one of the kernel's own. */
+static void pin(char *page)
 {
-	off_t first = (uintptr_t)memory / getpagesize() * sizeof(uint64_t);
+	struct iovec piece = { page, 1 };
+	static size_t room;
+	static int ends[2];
+
+	if (!room) {
+		if (pipe(ends) || fcntl(ends[1], F_SETPIPE_SZ, PIPE_BYTES) < 0)
+			err(1, "pipe");
+		room = PIPE_BYTES / getpagesize();
+	}
+	if (vmsplice(ends[1], &piece, 1, SPLICE_F_NONBLOCK) != 1)
+		err(1, "vmsplice");
+	room--;
+}
+
+/* Stock compaction succeeds or fails by the parity of the frames that we keep. */
+static void survey_frames(char *memory, size_t size, bool pinning)
+{
+	size_t page_size = getpagesize(), kept = 0, even = 0, pinned = 0;
+	off_t first = (uintptr_t)memory / page_size * sizeof(uint64_t);
 	FILE *pagemap = fopen("/proc/self/pagemap", "r");
-	size_t kept = 0, even = 0;
 	uint64_t entry;
 
 	if (!pagemap || fseeko(pagemap, first, SEEK_SET))
 		err(1, "/proc/self/pagemap");
-	while (pages--) {
+	for (char *page = memory; page < memory + size; page += page_size) {
 		if (fread(&entry, sizeof(entry), 1, pagemap) != 1)
 			errx(1, "/proc/self/pagemap ends early");
-		if (entry & PAGEMAP_PRESENT) {
-			kept++;
-			even += entry % 2 == 0;
+		if (!(entry & PAGEMAP_PRESENT))
+			continue;
+		kept++;
+		even += entry % 2 == 0;
+		/* As a rule, we have kept one of a block's first two frames. */
+		if (pinning && (entry & PAGEMAP_FRAME) % (2 * BLOCK_SIZE / page_size) < 2) {
+			pin(page);
+			pinned++;
 		}
 	}
 	fclose(pagemap);
-	return 100.0 * even / kept;
+	printf("even_frames_percent=%.1f pinned_pages=%zu ", 100.0 * even / kept, pinned);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	bool sparse = argc == 2 && !strcmp(argv[1], "sparse");
+	bool pinned = argc == 2 && !strcmp(argv[1], "pinned");
 	size_t size = available_memory() / BLOCK_SIZE * BLOCK_SIZE;
-	size_t page_size = getpagesize();
+	size_t page_size = getpagesize(), stride = sparse ? BLOCK_SIZE : 2 * page_size;
 	char *memory = map_anonymous(size);
 
+	if (argc > 1 && !sparse && !pinned)
+		errx(2, USAGE);
 	advise(memory, size, MADV_NOHUGEPAGE);
 	for (size_t offset = 0; offset < size; offset += page_size)
 		touch(memory + offset);
-	for (size_t offset = 0; offset < size; offset += 2 * page_size)
-		advise(memory + offset, page_size, MADV_DONTNEED);
-	printf("even_frames_percent=%.1f ", even_frames_percent(memory, size / page_size));
+	for (size_t offset = 0; offset < size; offset += stride)
+		advise(memory + offset, stride - page_size, MADV_DONTNEED);
+	survey_frames(memory, size, pinned);
 	announce_ready();
 	return pause();
 }

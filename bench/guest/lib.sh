@@ -1,22 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2034
 # The start of every guest's script. Figures go to stdout as key=value.
+# The harness has set PROGRAMS, DATA, SCALE, and WORK: a directory for scratch.
 
 set -eu
 
-PATH=/tmp/bench:$PATH
+PATH=$PROGRAMS:$PATH
 THP=/sys/kernel/mm/transparent_hugepage
 CBMM=/sys/kernel/mm/cbmm
 DEBUG=/sys/kernel/debug/cbmm
-TRACING=/sys/kernel/tracing
+TRACING=/sys/kernel/tracing/instances/cbmm-bench
+CGROUP=/sys/fs/cgroup/cbmm-bench
 
 # hold COMMAND...: start COMMAND, wait for its first line, and leave it running.
 hold() {
-	mkfifo /tmp/ready
-	"$@" >/tmp/ready &
+	mkfifo "$WORK/ready"
+	"$@" >"$WORK/ready" &
 	held="$held $!"
-	head -n 1 /tmp/ready | grep ready=1
-	rm /tmp/ready
+	head -n 1 "$WORK/ready" | grep ready=1
+	rm "$WORK/ready"
 }
 
 # A run is void if a process that it relied on has died.
@@ -41,6 +43,7 @@ counters() {
 trace_own_work() {
 	local event
 
+	mkdir $TRACING
 	for event in compaction/mm_compaction_begin migrate/mm_migrate_pages_start \
 		vmscan/mm_vmscan_direct_reclaim_begin vmscan/mm_vmscan_memcg_reclaim_begin; do
 		echo 'comm == "fill"' >$TRACING/events/$event/filter
@@ -67,6 +70,27 @@ count_estimates() {
 			END { printf "timed_decisions=%d close_decisions=%d\n", NR, near; exit !NR }'
 }
 
-held=''
+# The kernel's defaults for a large machine, whatever this one has now.
+reset_settings() {
+	local file
+
+	for file in "$THP"/hugepages-*/enabled; do
+		echo never >"$file"
+	done
+	echo inherit >$THP/hugepages-2048kB/enabled
+	echo madvise >$THP/defrag
+	echo 1 >$THP/use_zero_page
+	echo 1 >$THP/khugepaged/defrag
+	echo 511 >$THP/khugepaged/max_ptes_none
+	echo 4096 >$THP/khugepaged/pages_to_scan
+	echo 10000 >$THP/khugepaged/scan_sleep_millisecs
+	echo 60000 >$THP/khugepaged/alloc_sleep_millisecs
+	echo always >$THP/enabled
+	echo 20 >/proc/sys/vm/compaction_proactiveness
+}
+
+held='' advised=''
+mkdir -p "$WORK"
+reset_settings
 # The kernel changes its clock source in its first seconds, which stalls everyone.
 sleep 2

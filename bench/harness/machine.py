@@ -4,17 +4,21 @@
 import argparse
 import hashlib
 import os
+import re
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 GUEST_SOURCES = ROOT / "bench/guest"
 CROSS_PREFIXES = {"x86_64": "x86_64-linux-gnu-", "arm64": "aarch64-linux-gnu-"}
-TIMEOUT_SECONDS = 900
+TIMEOUT_SECONDS = 1800
+HOST_PROGRAMS = {"redis": "redis-server", "memcached": "memcached", "xz": "xz"}
+SERVERS = {"redis", "memcached"}
 
 
 class BenchError(Exception):
@@ -30,20 +34,70 @@ class Guest:
     boot_options: str = ""
     clock: str = "instruction"
     vm_options: Sequence[str] = ()
+    # Those of guest/programs.sh that it runs.
+    programs: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Machine:
-    """The kernels under test, and the programs that go with them."""
+class Machine(ABC):
+    """Something that runs guests' scripts, and the programs that go with it."""
 
-    kernel: Path
-    stock_kernel: Path | None
     build: Path
     arch: str
+    scale: int = field(default=1, kw_only=True)
 
     @property
     def programs(self) -> Path:
         return self.build / self.arch / "bench"
+
+    @property
+    def data(self) -> Path:
+        return self.build / self.arch / f"bench-data-{self.scale}"
+
+    @property
+    def cbmm(self) -> Path:
+        return self.build / self.arch / "bin/cbmm"
+
+    @abstractmethod
+    def instrument(self, stock: bool) -> str:
+        """The clock and the kernel, in words."""
+
+    @abstractmethod
+    def fingerprints(self, guest: Guest) -> list[str]:
+        """That of a run made now, then those of other runs that are as good."""
+
+    @abstractmethod
+    def boot(self, guest: Guest) -> str:
+        """Runs the guest's script, and returns its output."""
+
+    def can_run(self, stock: bool, boot_options: str) -> bool:
+        return True
+
+    def build_programs(self, target: str = "all") -> None:
+        variables = f"O={self.programs}", f"CROSS_COMPILE={CROSS_PREFIXES[self.arch]}"
+        make = ["make", "-sC", str(GUEST_SOURCES), *variables, target]
+        if subprocess.run(make, check=False).returncode:
+            raise BenchError("the guest programs did not build")
+
+    def _digest(self, guest: Guest, kernel: bytes) -> str:
+        """Changes whenever something changes that the guest's figures depend on."""
+        script = whole_script(guest)
+        words = set(re.findall(r"[\w-]+", script))
+        files = [file for file in sorted(self.programs.iterdir()) if file.name in words]
+        if not guest.stock:
+            files.append(self.cbmm)
+        digest = hashlib.sha256(repr((guest, script, self.scale)).encode() + kernel)
+        for file in files:
+            digest.update(file.read_bytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Emulator(Machine):
+    """Boots a fresh guest for each run."""
+
+    kernel: Path
+    stock_kernel: Path | None
 
     @property
     def stock_description(self) -> str:
@@ -51,29 +105,21 @@ class Machine:
             return "the unpatched kernel"
         return "the patched kernel booted with cbmm=off"
 
-    def build_programs(self) -> None:
-        prefix = CROSS_PREFIXES[self.arch]
-        make = ["make", "-sC", str(GUEST_SOURCES), f"O={self.programs}", f"CROSS_COMPILE={prefix}"]
-        if subprocess.run(make, check=False).returncode:
-            raise BenchError("the guest programs did not build")
+    def instrument(self, stock: bool) -> str:
+        kernel = self.stock_description if stock else "the patched kernel"
+        return f"{kernel}, on the instruction clock (emulated {self.arch}, 1 ns an instruction)"
 
-    def fingerprint(self, guest: Guest) -> str:
-        """Changes whenever something changes that the guest's figures depend on."""
-        files = [self._image(guest), *sorted(self.programs.iterdir())]
-        if not guest.stock:
-            files.append(self.build / self.arch / "bin/cbmm")
-        digest = hashlib.sha256(repr((guest, self._append(guest), _script(guest))).encode())
-        for file in files:
-            digest.update(file.read_bytes())
-        return digest.hexdigest()
+    def fingerprints(self, guest: Guest) -> list[str]:
+        return [self._digest(guest, self._append(guest).encode() + self._image(guest).read_bytes())]
 
     def boot(self, guest: Guest) -> str:
-        """Runs the guest's script in a fresh boot, and returns its output."""
         command = [
             str(ROOT / "scripts/vm"),
             *("--kernel", str(self._image(guest)), "--append", self._append(guest)),
             *("--arch", self.arch, "--clock", guest.clock, "--timeout", str(TIMEOUT_SECONDS)),
-            *("--add", f"{self.programs}:/tmp/bench", *guest.vm_options, "--", _script(guest)),
+            *("--add", f"{self.programs}:/tmp/bench", *self._imports(guest), *guest.vm_options),
+            "--",
+            f"PROGRAMS=/tmp/bench DATA=/tmp/data WORK=/tmp/work SCALE=1\n{whole_script(guest)}",
         ]
         environment = os.environ | {"BUILD": str(self.build)}
         done = subprocess.run(
@@ -83,16 +129,34 @@ class Machine:
             raise BenchError(f"the guest failed with status {done.returncode}\n{done.stdout}")
         return done.stdout
 
+    def _imports(self, guest: Guest) -> Iterator[str]:
+        if "xz" in guest.programs:
+            yield from ("--add", f"{self.data}:/tmp/data")
+        if "--host-root" in guest.vm_options:
+            return
+        for name in guest.programs:
+            if name in HOST_PROGRAMS:
+                yield from ("--program", HOST_PROGRAMS[name])
+            if name in SERVERS:
+                yield from ("--program", str(self.programs / "client"))
+
     def _image(self, guest: Guest) -> Path:
         return self.stock_kernel if guest.stock and self.stock_kernel else self.kernel
 
     def _append(self, guest: Guest) -> str:
         off = "cbmm=off" if guest.stock and not self.stock_kernel else ""
-        return f"init_on_alloc=0 {off} {guest.boot_options}"
+        return f"init_on_alloc=0 kunit.enable=0 {off} {guest.boot_options}"
 
 
-def _script(guest: Guest) -> str:
-    return f"{(GUEST_SOURCES / 'lib.sh').read_text()}{guest.script}\ncheck_held"
+def whole_script(guest: Guest) -> str:
+    files = ["lib.sh", "programs.sh"] if guest.programs else ["lib.sh"]
+    library = "".join((GUEST_SOURCES / name).read_text() for name in files)
+    return f"{library}{guest.script}\ncheck_held"
+
+
+def need_packages(*packages: str) -> None:
+    if subprocess.run([ROOT / "scripts/need-packages", *packages], check=False).returncode:
+        raise BenchError(f"could not install {', '.join(packages)}")
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:
@@ -104,16 +168,21 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
     option("--stock-kernel", "STOCK_KERNEL", None, "the unpatched one's; default: use cbmm=off")
     option("--build", "BUILD", str(ROOT / "build"), "the build directory")
     option("--arch", "ARCH", "x86_64", "x86_64 (default) or arm64")
+    option("--source", "KSRC", None, "a kernel tree, as text; default: BUILD/linux-stock")
     parser.epilog = "Options default to the environment variables of the names in capitals."
 
 
-def machine_from(options: argparse.Namespace) -> Machine:
+def source_from(options: argparse.Namespace) -> Path:
+    return Path(options.source or f"{options.build}/linux-stock")
+
+
+def emulator_from(options: argparse.Namespace) -> Emulator:
     """Checks the options of add_machine_options(), and builds the guest programs."""
     if options.arch not in CROSS_PREFIXES:
         raise BenchError(f"unknown architecture '{options.arch}': use x86_64 or arm64")
     if not options.kernel:
         raise BenchError("no kernel: give --kernel, or go through make")
-    machine = Machine(
+    machine = Emulator(
         kernel=Path(options.kernel),
         stock_kernel=Path(options.stock_kernel) if options.stock_kernel else None,
         build=Path(options.build).resolve(),
@@ -128,6 +197,10 @@ def machine_from(options: argparse.Namespace) -> Machine:
 
 def run_main(main: Callable[[], None]) -> None:
     """Ends the program with a message, not a traceback, on the failures that users meet."""
+    # So that a run on a server is cleaned up after
+    for number in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     try:
         main()
     except (BenchError, OSError) as error:

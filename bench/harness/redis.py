@@ -2,12 +2,11 @@
 """Runs Redis on real text: once to record a profile, then under three policies."""
 
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-from .machine import GUEST_SOURCES, BenchError, Guest, Machine
+from .inputs import source_text
+from .machine import GUEST_SOURCES, Guest, Machine
 from .runs import parse_figures
 
 VALUE_BYTES = 4000
@@ -29,17 +28,9 @@ class Runs:
     zero: Run
 
 
-def _values(source: Path) -> Iterator[bytes]:
-    for file in source.rglob("*.[ch]"):
-        text = file.read_bytes()
-        for start in range(0, len(text), VALUE_BYTES):
-            yield text[start : start + VALUE_BYTES]
-
-
 def _write_commands(source: Path, data: Path) -> None:
-    values = list(islice(_values(source), KEYS))
-    if len(values) < KEYS:
-        raise BenchError(f"'{source}' holds too little C source; give a kernel tree with --source")
+    text = source_text(source, KEYS * VALUE_BYTES)
+    values = [text[start : start + VALUE_BYTES] for start in range(0, len(text), VALUE_BYTES)]
     with (data / "commands").open("wb") as commands:
         for number, value in enumerate(values):
             # The names are those that redis-benchmark asks for.

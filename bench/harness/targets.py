@@ -1,74 +1,63 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The figures that CBMM aims for. Each is judged by its worst boot."""
+"""Judges the figures that CBMM aims for."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median
 
-from .report import Measure, close_estimates_percent, figure, markdown
+from .report import Measure, grid, markdown
 from .runs import Figures, Results
+
+
+def excess_percent(ours: float, theirs: float) -> float:
+    return 100 * (ours / theirs - 1)
 
 
 @dataclass(frozen=True)
 class Target:
+    """Judged by the worst boot; or, with controls, by the median beside their best median."""
+
     case: str
     what: str
     measure: Measure
     limit: float
     at_least: bool = False
-    # If set, what counts is the excess, in %, over the lowest figure of this case.
-    control: str = ""
+    controls: tuple[str, ...] = ()
+    compare: Callable[[float, float], float] = excess_percent
+    # Shown in a grid, with a row for each workload and state of memory.
+    in_grid: bool = False
+
+    @property
+    def bound(self) -> str:
+        return f"{'≥' if self.at_least else '≤'} {self.limit:g}"
+
+    def value(self, boots: dict[str, list[Figures]]) -> float:
+        best, worst = (max, min) if self.at_least else (min, max)
+        if not self.controls:
+            return worst(map(self.measure, boots[self.case]))
+        ours, *theirs = (
+            median(map(self.measure, boots[name])) for name in (self.case, *self.controls)
+        )
+        return self.compare(ours, best(theirs))
+
+    def met(self, value: float) -> bool:
+        return value >= self.limit if self.at_least else value <= self.limit
 
 
-def _own_work(figures: Figures) -> float:
-    return figures["own_compactions"] + figures["own_migrations"] + figures["own_reclaims"]
-
-
-def _fragmented(case: str) -> list[Target]:
-    return [
-        Target(case, "Own compactions, migrations, reclaims", _own_work, 0),
-        Target(case, "Writes ≥ 1 ms", figure("over_1ms"), 2),
-        Target(case, "Huge at 5 s, %", figure("huge_percent_5000ms"), 90, at_least=True),
-    ]
-
-
-def _neighbour(case: str) -> Target:
-    return Target(case, "Time lost, %", figure("elapsed_ns"), 2, control=f"{case}-no-background")
-
-
-def _estimates(case: str) -> Target:
-    return Target(case, "Within 25%, %", close_estimates_percent, 90, at_least=True)
-
-
-TARGETS = [
-    Target("fill/clean/cbmm", "Writes ≥ 50 µs", figure("over_50us"), 4),
-    Target("fill/clean/cbmm", "Total, ms", figure("total_ns", 1e6), 10),
-    Target("fill/clean/cbmm", "Huge at 1 s, %", figure("huge_percent_1000ms"), 95, at_least=True),
-    *_fragmented("fill/fragmented/cbmm"),
-    *_fragmented("advised-fill/fragmented/cbmm"),
-    _neighbour("beside-promotion/fragmented/cbmm"),
-    _neighbour("beside-prezeroing/clean/cbmm"),
-    _estimates("zero-estimates/clean/cbmm-zero-in-fault"),
-    _estimates("collapse-estimates/clean/cbmm-collapse-only"),
-]
-
-
-def _judge(target: Target, boots: dict[str, list[Figures]]) -> list[str]:
-    values = [target.measure(figures) for figures in boots[target.case]]
-    if target.control:
-        best = min(target.measure(figures) for figures in boots[target.control])
-        values = [100 * (value / best - 1) for value in values]
-    worst = min(values) if target.at_least else max(values)
-    met = worst >= target.limit if target.at_least else worst <= target.limit
-    limit = f"{'≥' if target.at_least else '≤'} {target.limit:g}"
-    return [target.case, target.what, limit, f"{round(worst, 2):g}", "met" if met else "MISSED"]
-
-
-def verdicts(results: Results) -> list[str]:
+def verdicts(targets: Sequence[Target], results: Results) -> list[str]:
     """A section on the targets whose cases were measured, if there are any."""
     boots = {case.name: figures for case, figures in results.items()}
-    rows = [
-        _judge(target, boots)
-        for target in TARGETS
-        if target.case in boots and (not target.control or target.control in boots)
-    ]
-    header = ["Case", "Figure", "Target", "Worst boot", "Verdict"]
-    return [f"## Targets\n\n{markdown(header, rows)}"] if rows else []
+    rows, cells = [], {}
+    for target in targets:
+        if not boots.keys() >= {target.case, *target.controls}:
+            continue
+        value = target.value(boots)
+        shown, met = f"{round(value, 2) + 0:g}", target.met(value)
+        if target.in_grid:
+            place = target.case.rpartition("/")[0], f"{target.what} ({target.bound})"
+            cells[place] = shown if met else f"{shown} MISSED"
+        else:
+            rows.append([target.case, target.what, target.bound, shown, "met" if met else "MISSED"])
+    tables = [markdown(["Case", "Figure", "Target", "Measured", "Verdict"], rows)] if rows else []
+    tables += [grid("Case", cells)] if cells else []
+    return ["## Targets", *tables] if tables else []

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The CBMM paper's evaluation: each program, in each state of memory, under each policy."""
+
+from operator import sub
+
+from . import profiles
+from .cases import (
+    ALWAYS,
+    CLEAN,
+    DEFER,
+    FAST_KHUGEPAGED,
+    FRAGMENTED,
+    NEVER,
+    ONLY_64K,
+    PINNED,
+    SPARSE,
+    THP_MADVISE,
+    Case,
+    Policy,
+    Workload,
+    without_models,
+)
+from .report import Column, Table, figure
+from .runs import Figures
+from .targets import Target
+
+BOOTS = 3
+
+
+def _workload(name: str, *programs: str, before: str = "") -> Workload:
+    return Workload(name, f"{before}\nmeasure {' '.join(programs)}", 512, programs=programs)
+
+
+REDIS = _workload("redis", "redis")
+MEMCACHED = _workload("memcached", "memcached")
+XZ = _workload("xz", "xz")
+# A server and a batch job, beside a hog that leaves them little memory.
+MIX = _workload("mix", "redis", "xz", before="hold fill -k -m $((16 * SCALE))")
+WORKLOADS = (REDIS, MEMCACHED, XZ, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
+MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED)
+
+TUNED = Policy("tuned", stock=True, settings=DEFER.settings + FAST_KHUGEPAGED.settings)
+ADVISED = Policy("madvise", stock=True, settings=THP_MADVISE + "advised=1")
+RIVALS = (NEVER, ALWAYS, TUNED, ONLY_64K, ADVISED)
+
+# Any size may be granted, and none is given unasked.
+_ALLOW = THP_MADVISE + "echo madvise >$THP/hugepages-64kB/enabled\n"
+_MODELS = ("huge", "prezero", "promote", "compact", "eager")
+
+WITH_STALL = Policy("cbmm-50us", settings=_ALLOW, derive=profiles.with_stall)
+WITHOUT_STALL = Policy("cbmm-no-stall", settings=_ALLOW, derive=profiles.without_stall)
+RECORDED = Policy("cbmm-recorded", settings=_ALLOW, derive=profiles.as_recorded)
+MAIN = (*RIVALS, WITH_STALL, WITHOUT_STALL)
+PROFILES = (
+    RECORDED,
+    Policy("cbmm-per-program", settings=_ALLOW, derive=profiles.per_program),
+    Policy("cbmm-one-for-all", settings=_ALLOW, derive=profiles.one_for_all),
+)
+# Each adds a model to the one before. With the last model added, it is RECORDED.
+MODELS = tuple(
+    Policy(
+        f"cbmm-to-{model}",
+        settings=_ALLOW + without_models(*_MODELS[count:]),
+        derive=profiles.as_recorded,
+    )
+    for count, model in enumerate(_MODELS[:-1], 1)
+)
+
+CASES = [
+    Case(workload, memory, policy, BOOTS)
+    for workload in WORKLOADS
+    for memory in MEMORIES
+    for policy in (*MAIN, *MODELS, *PROFILES)
+    if policy in MAIN or (workload in (REDIS, MEMCACHED, XZ) and memory in (CLEAN, FRAGMENTED))
+]
+
+
+def _coverage(figures: Figures) -> float:
+    return 100 * figures["dense_huge_blocks"] / figures["dense_blocks"]
+
+
+SLOW_FAULTS = Column("Faults ≥ 50 µs", figure("faults_over_50us"))
+FAULT_TIME = Column("In faults, ms", figure("fault_ns", 1e6), 1)
+COVERAGE = Column("Dense memory huge, %", _coverage)
+RESIDENT = Column("Peak resident, MiB", figure("peak_kib", 1024), 1)
+COLUMNS = (
+    SLOW_FAULTS,
+    Column("Faults ≥ 1 ms", figure("faults_over_1000us")),
+    FAULT_TIME,
+    Column("Run time, ms", figure("run_ns", 1e6)),
+    COVERAGE,
+    RESIDENT,
+    Column("Background CPU, ms", figure("background_ns", 1e6)),
+)
+REQUESTS = [
+    Column(f"{title}, µs", figure(f"request_{key}_ns", 1e3))
+    for title, key in (("Median", "p50"), ("99%", "p99"), ("99.9%", "p999"), ("Worst", "worst"))
+]
+
+TABLES = [
+    Table("Programs", WORKLOADS, COLUMNS, MAIN),
+    Table("Requests", (REDIS, MEMCACHED, MIX), REQUESTS, MAIN),
+    Table("Models and profiles", WORKLOADS, COLUMNS, (*MODELS, *PROFILES)),
+]
+
+
+def _targets(where: str) -> list[Target]:
+    def names(*policies: Policy) -> tuple[str, ...]:
+        return tuple(f"{where}/{policy.name}" for policy in policies)
+
+    limited, unlimited = names(WITH_STALL, WITHOUT_STALL)
+    return [
+        Target(
+            limited,
+            "Faults ≥ 50 µs over `never`'s",
+            SLOW_FAULTS.measure,
+            0,
+            controls=names(NEVER),
+            compare=sub,
+            in_grid=True,
+        ),
+        Target(
+            limited,
+            "Resident, % over `never`",
+            RESIDENT.measure,
+            5,
+            controls=names(NEVER),
+            in_grid=True,
+        ),
+        Target(
+            limited,
+            "Coverage, points over the best rival",
+            COVERAGE.measure,
+            -5,
+            at_least=True,
+            controls=names(*RIVALS),
+            compare=sub,
+            in_grid=True,
+        ),
+        Target(
+            unlimited,
+            "No `stall` row: in faults, % over `always`",
+            FAULT_TIME.measure,
+            5,
+            controls=names(ALWAYS),
+            in_grid=True,
+        ),
+    ]
+
+
+TARGETS = [
+    target
+    for workload in WORKLOADS
+    for memory in MEMORIES
+    for target in _targets(f"{workload.name}/{memory.name}")
+]

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the hooks, a decision and a profile cost, and how that grows."""
+
+from math import log
+
+from .cases import CLEAN, THP_MADVISE, Policy, Workload, cases
+from .report import Column, Measure, Table, figure
+from .targets import Target
+
+OPERATIONS = Workload("operations", "$launch operations", memory_mb=512)
+SCALING = Workload(
+    "scaling",
+    """
+    mkdir $CGROUP
+    (echo 0 >$CGROUP/cgroup.procs; exec scaling $CGROUP/memory.current)""",
+    memory_mb=512,
+)
+
+
+def _unprofiled(name: str, settings: str) -> Policy:
+    return Policy(name, settings=THP_MADVISE + settings)
+
+
+STOCK = Policy("stock", stock=True, settings=THP_MADVISE)
+UNPROFILED = _unprofiled("unprofiled", "")
+# The hooks are patched out until some process has a profile.
+BESIDE_A_PROFILE = _unprofiled(
+    "beside-a-profile",
+    "echo huge,any,,,0 >$WORK/other.csv\nhold cbmm run $WORK/other.csv -- fill -k -m 2",
+)
+PROFILED = Policy("profiled", settings=THP_MADVISE, profile=("huge,any,,,0",))
+FAULT_EVENT = _unprofiled(
+    "fault-event", "mkdir $TRACING\necho 1 >$TRACING/events/cbmm/fault/enable"
+)
+HISTOGRAMS = _unprofiled("fault-histograms", "echo 1 >$CBMM/fault_histograms")
+
+CASES = [
+    *cases(OPERATIONS, CLEAN, 3, STOCK, UNPROFILED, BESIDE_A_PROFILE, PROFILED),
+    *cases(OPERATIONS, CLEAN, 1, FAULT_EVENT, HISTOGRAMS),
+    *cases(SCALING, CLEAN, 1, Policy("cbmm", settings=THP_MADVISE)),
+]
+
+
+def _decision(key: str) -> Measure:
+    return lambda figures: figures[key] - figures["first_fault_0_ns"]
+
+
+def _growth(name: str, small: int) -> Target:
+    """Ten times the size may take as much longer as n log n does; for one of n, log n."""
+    large, each = 10 * small, name == "mmap"
+    return Target(
+        "scaling/clean/cbmm",
+        f"{name}: {large:,} against {small:,}, times as long",
+        lambda figures: figures[f"{name}_{large}_ns"] / figures[f"{name}_{small}_ns"],
+        round((1 if each else 10) * log(large) / log(small), 2),
+    )
+
+
+def _added(policy: Policy, column: Column, percent: float) -> Target:
+    case, what = f"operations/clean/{policy.name}", column.title.replace("ns", "% over stock")
+    return Target(case, what, column.measure, percent, controls=("operations/clean/stock",))
+
+
+FAULT = Column("Base fault, ns", figure("fault_ns"))
+OPERATION_COLUMNS = [
+    FAULT,
+    Column("mmap and munmap, ns", figure("mmap_ns")),
+    Column("fork and exit, ns", figure("fork_ns")),
+    Column("fork, exec and exit, ns", figure("exec_ns")),
+]
+SMALL_DECISION = Column("10 rows, ns", _decision("later_fault_10_ns"))
+LARGE_DECISION = Column("65,536 rows, ns", _decision("later_fault_65536_ns"))
+FIRST_DECISION = Column("65,536 rows, a row's first, ns", _decision("first_fault_65536_ns"))
+PROFILE_SIZE = Column("1,500 rows, KiB", figure("profile_bytes", 1024), 1)
+
+TABLES = [
+    Table("Operations", (OPERATIONS,), OPERATION_COLUMNS),
+    Table("A decision", (SCALING,), [SMALL_DECISION, LARGE_DECISION, FIRST_DECISION]),
+    Table(
+        "Loading",
+        (SCALING,),
+        [
+            Column(f"{rows:,} {kind}, ms", figure(f"{kind}_{rows}_ns", 1e6), 1)
+            for kind in ("disjoint", "overlapping")
+            for rows in (6500, 65000)
+        ]
+        + [PROFILE_SIZE],
+    ),
+    Table(
+        "mmap with a profile",
+        (SCALING,),
+        [Column(f"{count:,} mappings, ns", figure(f"mmap_{count}_ns")) for count in (1000, 10000)],
+    ),
+]
+
+TARGETS = [
+    *(_added(BESIDE_A_PROFILE, column, 1) for column in OPERATION_COLUMNS),
+    _added(PROFILED, FAULT, 5),
+    Target("scaling/clean/cbmm", "A decision, 10 rows, ns", SMALL_DECISION.measure, 500),
+    Target("scaling/clean/cbmm", "A decision, 65,536 rows, ns", LARGE_DECISION.measure, 1000),
+    _growth("disjoint", 6500),
+    _growth("overlapping", 6500),
+    _growth("mmap", 1000),
+    Target("scaling/clean/cbmm", PROFILE_SIZE.title, PROFILE_SIZE.measure, 100),
+]
