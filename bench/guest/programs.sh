@@ -56,10 +56,11 @@ drive_memcached() {
 	client memcached "$WORK/memcached.sock" $((64 * SCALE))
 }
 
-# The tables of xz -9, with a shallow search so that an emulator gets through them.
+# The tables of xz -8, with a shallow search so that an emulator gets through them.
+# busybox would run its own xz unless given a path.
 command_xz() {
 	echo "${advised:+env GLIBC_TUNABLES=glibc.malloc.hugetlb=1}" \
-		"xz -T1 --lzma2=preset=9,mode=fast,nice=8,depth=1 <>$WORK/xz.pipe >/dev/null"
+		"$(which xz) -T1 --lzma2=preset=8,mode=fast,nice=8,depth=1 <>$WORK/xz.pipe >/dev/null"
 }
 
 drive_xz() {

@@ -27,15 +27,17 @@ from .targets import Target
 BOOTS = 3
 
 
-def _workload(name: str, *programs: str, before: str = "") -> Workload:
-    return Workload(name, f"{before}\nmeasure {' '.join(programs)}", 512, programs=programs)
+def _workload(name: str, program: str) -> Workload:
+    return Workload(name, f"measure {program}", 512, programs=(program,))
 
 
 REDIS = _workload("redis", "redis")
 MEMCACHED = _workload("memcached", "memcached")
 XZ = _workload("xz", "xz")
-# A server and a batch job, beside a hog that leaves them little memory.
-MIX = _workload("mix", "redis", "xz", before="hold fill -k -m $((16 * SCALE))")
+# A server and a batch job, beside a hog that holds memory.
+MIX = Workload(
+    "mix", "hold fill -k -m $((48 * SCALE))\nmeasure redis xz", 768, programs=("redis", "xz")
+)
 WORKLOADS = (REDIS, MEMCACHED, XZ, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
 MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED)
 
