@@ -3,7 +3,8 @@
 #define _MM_MIXED_PAGEBLOCKS_H
 
 #include <linux/jump_label.h>
-#include <linux/mmzone.h>
+#include <linux/mm.h>
+#include <linux/compaction.h>
 
 struct compact_control;
 
@@ -37,6 +38,16 @@ struct pageblock_census __pageblock_census(int node);
 static inline struct pageblock_census pageblock_census(int node)
 {
 	return mixed_pageblocks_enabled() ? __pageblock_census(node) : (struct pageblock_census){};
+}
+
+/*
+ * A skip hint says that a block was tried, and outlives the block's refilling.
+ * Where types tell which blocks are futile, a caller who can wait goes by those.
+ */
+static inline bool mixed_overrides_skip_hints(int order, enum compact_priority priority)
+{
+	return mixed_pageblocks_enabled() && order >= pageblock_order &&
+	       priority != COMPACT_PRIO_ASYNC;
 }
 
 #ifdef CONFIG_MIXED_PAGEBLOCKS
