@@ -140,12 +140,10 @@ static void read_compaction(struct cbmm_inputs *in)
 {
 	struct pageblock_census census = pageblock_census(in->node);
 
-	if (census.total && !census.freeable)
-		return;
-	in->supply = CBMM_SUPPLY_COMPACT;
-	in->compact_ns = cbmm_cost(in->node, CBMM_COST_COMPACT);
 	in->blocks = census.total;
 	in->freeable_blocks = census.freeable;
+	in->compact_ns = cbmm_cost(in->node, CBMM_COST_COMPACT);
+	in->supply = cbmm_compaction_supply(in);
 }
 
 /* The supply other than the pool. */

@@ -156,6 +156,7 @@ u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);
 
 u64 cbmm_alloc_cost(const struct cbmm_inputs *in);
 u64 cbmm_zero_cost(const struct cbmm_inputs *in, u32 pages);
+enum cbmm_supply cbmm_compaction_supply(const struct cbmm_inputs *in);
 u64 cbmm_search_cost(const struct cbmm_inputs *in);
 u64 cbmm_compact_cost(const struct cbmm_inputs *in);
 u64 cbmm_memory_cost(const struct cbmm_inputs *in, u32 pages_at_risk);

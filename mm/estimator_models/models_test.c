@@ -116,6 +116,12 @@ static void compaction_costs_more_as_blocks_get_rare(struct kunit *test)
 	e.in.freeable_blocks = 5;
 	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_NO_FREE_PAGE);
 	KUNIT_EXPECT_EQ(test, e.share.compact, 4 * MS);
+
+	KUNIT_EXPECT_EQ(test, cbmm_compaction_supply(&e.in), CBMM_SUPPLY_COMPACT);
+	e.in.freeable_blocks = 0;
+	KUNIT_EXPECT_EQ(test, cbmm_compaction_supply(&e.in), CBMM_SUPPLY_NONE);
+	e.in.blocks = 0;
+	KUNIT_EXPECT_EQ(test, cbmm_compaction_supply(&e.in), CBMM_SUPPLY_COMPACT);
 }
 
 static void memory_is_a_cost_and_then_a_limit(struct kunit *test)

@@ -30,10 +30,18 @@ u64 cbmm_zero_cost(const struct cbmm_inputs *in, u32 pages)
 	return in->supply == CBMM_SUPPLY_POOL ? 0 : in->zero_ns * pages / in->pages;
 }
 
+/* Without a census, only a try can tell. */
+enum cbmm_supply cbmm_compaction_supply(const struct cbmm_inputs *in)
+{
+	return in->blocks && !in->freeable_blocks ? CBMM_SUPPLY_NONE : CBMM_SUPPLY_COMPACT;
+}
+
 /* The way to the next block that can be freed, where a census tells how rare they are. */
 u64 cbmm_search_cost(const struct cbmm_inputs *in)
 {
-	return in->freeable_blocks ? (u64)PASS_NS_PER_BLOCK * (in->blocks / in->freeable_blocks) : 0;
+	if (!in->freeable_blocks)
+		return 0;
+	return (u64)PASS_NS_PER_BLOCK * (in->blocks / in->freeable_blocks);
 }
 
 u64 cbmm_compact_cost(const struct cbmm_inputs *in)

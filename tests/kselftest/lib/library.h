@@ -220,6 +220,8 @@ pid_t fill_pool(int node, long blocks);
 void leave_free(size_t bytes);
 /* Leaves about @bytes free, in pieces of @grain, and no free block. */
 void fragment_memory(size_t bytes, size_t grain);
+/* A mapping that costs @count unmovable pages and no others: a page table for each block */
+char *page_tables(size_t count);
 
 /* trace.c */
 

@@ -37,6 +37,18 @@ static char *map_small_pages(size_t length)
 	return start;
 }
 
+char *page_tables(size_t count)
+{
+	char *start = reserve_blocks(count);
+
+	if (mprotect(start, count * BLOCK, PROT_READ))
+		die("mprotect: %m");
+	advise(start, count * BLOCK, MADV_NOHUGEPAGE);
+	for (size_t i = 0; i < count; i++)
+		read_pages(start + i * BLOCK, PAGE);
+	return start;
+}
+
 static void take_free_blocks(void)
 {
 	char *start;
