@@ -17,6 +17,9 @@ assert first["counters"]["fault_grant"] == second["counters"]["fault_grant"] == 
 assert any(line["reason"] == "pays" and line["count"] >= 7 for line in first["reasons"])
 assert any(cost["name"] == "zero" and cost["ns"] > 0 for cost in first["costs"])
 assert {line["estimate"] for line in first["estimates"]} == {"zero", "collapse", "compact"}
+(blocks,) = first["pageblocks"]
+assert blocks["total"] == int(open("/sys/kernel/mm/cbmm/node0/pageblocks").read())
+assert blocks["total"] > blocks["unmovable"] > blocks["mixed"], blocks
 END
 }
 
@@ -34,6 +37,7 @@ assert len(values) == len(samples)
 assert values["cbmm_decisions_total", "fault", "grant"] == int(sys.argv[1])
 assert values["cbmm_reasons_total", "fault", "grant", "pays"] >= 7
 assert 0 < values["cbmm_learned_cost_seconds", "0", "zero", "2097152"] < 1
+assert 0 < values["cbmm_unmovability_index", "0"] < 1
 END
 }
 

@@ -15,10 +15,17 @@ CBMM_FIXTURE(mixed)
 		SKIP(return, "needs mixed_pageblocks=on");		\
 } while (0)
 
-/* Fills some 66 blocks with pages, and frees a fifth of them in no order. */
-static void riddle_memory(void)
+static void punch_holes(char *start)
 {
 	size_t pages = HOLES / PAGE;
+
+	for (size_t i = 0; i < pages / 2; i++)
+		advise(start + random() % pages * PAGE, PAGE, MADV_DONTNEED);
+}
+
+/* Fills some 66 blocks with pages, and frees a fifth of them in no order. */
+static char *riddle_memory(void)
+{
 	char *start;
 
 	/* An odd grain leaves holes where the strides of the free scanner can find them. */
@@ -26,8 +33,8 @@ static void riddle_memory(void)
 	start = map(HOLES);
 	advise(start, HOLES, MADV_NOHUGEPAGE);
 	touch(start, HOLES * 7 / 8, PAGE);
-	for (size_t i = 0; i < pages / 2; i++)
-		advise(start + random() % pages * PAGE, PAGE, MADV_DONTNEED);
+	punch_holes(start);
+	return start;
 }
 
 /* For each block of physical memory, its pages that have @flag; ends with a negative. */
@@ -90,16 +97,15 @@ static int compact_and_count_moves(const int *spoiled)
 TEST_F(mixed, compaction_leaves_a_block_alone_until_it_is_pure)
 {
 	size_t count = 8 * BLOCK_PAGES;
-	char *tables;
+	char *start, *tables;
 	int *spoiled;
 	long peak;
 
 	NEED_TRACKING();
-	riddle_memory();
+	start = riddle_memory();
 	tables = page_tables(count);
 	/* Leaves the spoiled blocks holes that compaction could fill. */
-	for (size_t i = 0; i < count; i += 2)
-		unmap(tables + i * BLOCK, BLOCK);
+	punch_holes(start);
 	spoiled = count_by_block(KPF_PGTABLE);
 	ASSERT_TRUE(eventually((peak = read_number(CENSUS "mixed_pageblocks")) >= 16));
 	/* A few pages may join the LRU meanwhile. */
