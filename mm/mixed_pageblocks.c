@@ -19,36 +19,39 @@
  */
 #include <linux/migrate.h>
 #include <linux/mm.h>
+#include <trace/events/kmem.h>
 
 #include "internal.h"
 #include "mixed_pageblocks.h"
 
 DEFINE_STATIC_KEY_FALSE(mixed_pageblocks_key);
 
+static bool requested __initdata;
+
 static int __init mixed_pageblocks_setup(char *value)
 {
-	bool on;
-
-	if (kstrtobool(value, &on))
+	if (kstrtobool(value, &requested))
 		pr_warn("mixed_pageblocks: ignoring '%s': use on or off\n", value);
-	else if (on)
-		static_branch_enable(&mixed_pageblocks_key);
-	else
-		static_branch_disable(&mixed_pageblocks_key);
 	return 1;
 }
 __setup("mixed_pageblocks=", mixed_pageblocks_setup);
 
-/* The largest free page of this type, if it has at least this order. */
-static struct page *largest_free(struct zone *zone, int min_order, int migratetype)
+static int __init mixed_pageblocks_init(void)
 {
-	int order;
+	if (requested && page_group_by_mobility_disabled)
+		pr_warn("mixed_pageblocks: too few pageblocks to group; staying off\n");
+	else if (requested)
+		static_branch_enable(&mixed_pageblocks_key);
+	return 0;
+}
+core_initcall(mixed_pageblocks_init);
 
-	for (order = MAX_PAGE_ORDER; order >= min_order; order--)
+static bool has_free(struct zone *zone, unsigned int order, int migratetype)
+{
+	for (; order <= MAX_PAGE_ORDER; order++)
 		if (!free_area_empty(&zone->free_area[order], migratetype))
-			return list_first_entry(&zone->free_area[order].free_list[migratetype],
-						struct page, buddy_list);
-	return NULL;
+			return true;
+	return false;
 }
 
 static bool has_free_block(struct zone *zone, unsigned int order)
@@ -56,20 +59,31 @@ static bool has_free_block(struct zone *zone, unsigned int order)
 	int type;
 
 	for (type = 0; type < MIGRATE_PCPTYPES; type++)
-		if (largest_free(zone, max_t(int, order, pageblock_order), type))
+		if (has_free(zone, max_t(unsigned int, order, pageblock_order), type))
 			return true;
 	return false;
 }
 
-/* The largest free page stands for the block with the most free pages. */
-static bool spoil_block(struct zone *zone, unsigned int order, int victim_type)
+/*
+ * The largest free page stands for the block with the most free pages. The first
+ * will do, unless its block lies across the zone's edge and so cannot change type.
+ */
+static bool spoil_block(struct zone *zone, int order, int migratetype, int victim_type)
 {
-	struct page *page = largest_free(zone, order, victim_type);
+	struct page *page;
+	int found;
 
-	if (!page || move_freepages_block(zone, page, victim_type, MIGRATE_MIXED) < 0)
-		return false;
-	__count_vm_event(PAGEBLOCK_MIXED);
-	return true;
+	for (found = pageblock_order - 1; found >= order; found--) {
+		list_for_each_entry(page, &zone->free_area[found].free_list[victim_type],
+				    buddy_list) {
+			if (move_freepages_block(zone, page, victim_type, MIGRATE_MIXED) < 0)
+				continue;
+			trace_mm_page_alloc_extfrag(page, order, found, migratetype, victim_type);
+			__count_vm_event(PAGEBLOCK_MIXED);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Movable pages leave the holes in mixed blocks to the pages that have no better place. */
@@ -77,9 +91,9 @@ static int movable_fallback(struct zone *zone, unsigned int order, bool may_spoi
 {
 	if (has_free_block(zone, order) || !may_spoil)
 		return MIGRATE_MOVABLE;
-	if (largest_free(zone, order, MIGRATE_MIXED) ||
-	    spoil_block(zone, order, MIGRATE_RECLAIMABLE) ||
-	    spoil_block(zone, order, MIGRATE_UNMOVABLE))
+	if (has_free(zone, order, MIGRATE_MIXED) ||
+	    spoil_block(zone, order, MIGRATE_MOVABLE, MIGRATE_RECLAIMABLE) ||
+	    spoil_block(zone, order, MIGRATE_MOVABLE, MIGRATE_UNMOVABLE))
 		return MIGRATE_MIXED;
 	return MIGRATE_MOVABLE;
 }
@@ -89,20 +103,19 @@ static int unmovable_fallback(struct zone *zone, unsigned int order, int migrate
 {
 	int sibling = migratetype == MIGRATE_UNMOVABLE ? MIGRATE_RECLAIMABLE : MIGRATE_UNMOVABLE;
 
-	if (largest_free(zone, order, MIGRATE_MIXED))
+	if (has_free(zone, order, MIGRATE_MIXED))
 		return MIGRATE_MIXED;
 	if (has_free_block(zone, order) || !may_spoil)
 		return migratetype;
-	if (largest_free(zone, order, sibling))
+	if (has_free(zone, order, sibling))
 		return sibling;
-	return spoil_block(zone, order, MIGRATE_MOVABLE) ? MIGRATE_MIXED : migratetype;
+	return spoil_block(zone, order, migratetype, MIGRATE_MOVABLE) ? MIGRATE_MIXED : migratetype;
 }
 
 /*
  * The free lists from which to serve an allocation whose own are empty. Giving
  * its own type back leaves it to the usual fallback, which claims a wholly free
- * block if there is one. A block across the zone's edge goes that way too, since
- * its type cannot change.
+ * block if there is one, and as a last resort takes from a block at the zone's edge.
  */
 int mixed_fallback_type(struct zone *zone, unsigned int order, int migratetype,
 			unsigned int alloc_flags)
@@ -117,57 +130,66 @@ int mixed_fallback_type(struct zone *zone, unsigned int order, int migratetype,
 }
 
 /*
- * The type that a block's contents call for. A page on a per-CPU list counts as
- * unmovable, because that is what it may become without the zone lock.
+ * The type that the contents call for in a block that is not movable. A page that
+ * shows no sign of either kind may be on a per-CPU list, or isolated for a moment,
+ * so it is no ground for a change.
  */
-static int type_of_contents(struct page *first)
+static int type_of_contents(struct page *first, int type)
 {
 	bool movable = false, unmovable = false;
 	unsigned long i;
 
-	for (i = 0; i < pageblock_nr_pages && !(movable && unmovable); i++) {
+	for (i = 0; i < pageblock_nr_pages; i++) {
 		struct page *page = nth_page(first, i);
+		unsigned int order;
 
-		if (PageBuddy(page))
-			i += (1UL << min_t(unsigned int, buddy_order_unsafe(page),
-					   MAX_PAGE_ORDER)) - 1;
-		else if (PageLRU(page) || __PageMovable(page))
-			movable = true;
-		else
+		if (PageBuddy(page)) {
+			order = buddy_order_unsafe(page);
+			/* It may span blocks, and any allocation can claim it anyway. */
+			if (order >= pageblock_order)
+				return type;
+			i += (1UL << order) - 1;
+		} else if (PageSlab(page) || PageTable(page) || PageReserved(page)) {
 			unmovable = true;
+		} else if (PageLRU(page) || __PageMovable(page)) {
+			movable = true;
+		} else {
+			return type;
+		}
+		if (unmovable && (movable || !is_migrate_mixed(type)))
+			return type;
 	}
-	if (!unmovable)
-		return MIGRATE_MOVABLE;
-	return movable ? MIGRATE_MIXED : MIGRATE_UNMOVABLE;
+	return unmovable ? MIGRATE_UNMOVABLE : MIGRATE_MOVABLE;
 }
 
-/* The type of the block that holds @page, after returning a mixed one that is pure again. */
+/* The type of the block that holds @page, after returning one that has become pure. */
 int mixed_pageblock_review(struct zone *zone, struct page *page)
 {
 	struct page *first = pfn_to_page(pageblock_start_pfn(page_to_pfn(page)));
-	int type = get_pageblock_migratetype(page);
+	int type = get_pageblock_migratetype(page), pure;
 
-	if (!is_migrate_mixed(type) || is_migrate_mixed(type_of_contents(first)))
+	if (type != MIGRATE_MIXED && type != MIGRATE_UNMOVABLE && type != MIGRATE_RECLAIMABLE)
+		return type;
+	if (type_of_contents(first, type) == type)
 		return type;
 
 	guard(spinlock_irqsave)(&zone->lock);
-	type = get_pageblock_migratetype(page);
-	if (!is_migrate_mixed(type))
+	if (get_pageblock_migratetype(page) != type)
 		return type;
-	type = type_of_contents(first);
-	if (is_migrate_mixed(type) || move_freepages_block(zone, page, MIGRATE_MIXED, type) < 0)
-		return MIGRATE_MIXED;
+	pure = type_of_contents(first, type);
+	if (pure == type || move_freepages_block(zone, page, type, pure) < 0)
+		return type;
 	__count_vm_event(PAGEBLOCK_UNMIXED);
-	return type;
+	return pure;
 }
 
 /* Whether compaction should migrate pages out of the block that holds @page. */
 bool mixed_suitable_source(struct compact_control *cc, struct page *page)
 {
-	int type = mixed_pageblock_review(cc->zone, page);
-
+	if (is_migrate_movable(mixed_pageblock_review(cc->zone, page)) || cc->ignore_block_suitable)
+		return true;
 	/* Proactive and manual compaction have no order, and are meant for huge pages. */
-	if (is_migrate_movable(type) || (cc->order >= 0 && cc->order < pageblock_order))
+	if (cc->order >= 0 && cc->order < pageblock_order)
 		return true;
 	count_vm_event(COMPACT_UNMOVABLE_SKIPPED);
 	return false;

@@ -5,6 +5,7 @@
 #include <linux/jump_label.h>
 #include <linux/mm.h>
 #include <linux/compaction.h>
+#include <linux/page-isolation.h>
 
 struct compact_control;
 
@@ -13,7 +14,7 @@ struct compact_control;
  * @total: all of them; 0 unless mixed blocks are tracked
  * @unmovable: those that hold an unmovable page
  * @mixed: those of @unmovable that hold movable pages too
- * @freeable: those that compaction could turn into a huge page
+ * @freeable: those that are free, or that compaction could free
  */
 struct pageblock_census {
 	unsigned int total;
@@ -21,6 +22,9 @@ struct pageblock_census {
 	unsigned int mixed;
 	unsigned int freeable;
 };
+
+/* Mixed blocks are made from the other types, and need none set aside. */
+#define MIGRATE_TYPES_UNMIXED	(MIGRATE_TYPES - IS_ENABLED(CONFIG_MIXED_PAGEBLOCKS))
 
 DECLARE_STATIC_KEY_FALSE(mixed_pageblocks_key);
 
@@ -61,6 +65,17 @@ static inline int mixed_or(int migratetype)
 {
 	return mixed_pageblocks_enabled() ? MIGRATE_MIXED : migratetype;
 }
+
+/* The type for a page that is being freed. A whole free block is never left mixed. */
+static __always_inline int unmix_if_whole(struct page *page, unsigned int order, int migratetype)
+{
+	if (!mixed_pageblocks_enabled() || !is_migrate_mixed(migratetype) ||
+	    order < pageblock_order)
+		return migratetype;
+	set_pageblock_migratetype(page, MIGRATE_MOVABLE);
+	__count_vm_event(PAGEBLOCK_UNMIXED);
+	return MIGRATE_MOVABLE;
+}
 #else
 static inline bool mixed_area_has_pages(struct free_area *area)
 {
@@ -68,6 +83,11 @@ static inline bool mixed_area_has_pages(struct free_area *area)
 }
 
 static inline int mixed_or(int migratetype)
+{
+	return migratetype;
+}
+
+static inline int unmix_if_whole(struct page *page, unsigned int order, int migratetype)
 {
 	return migratetype;
 }

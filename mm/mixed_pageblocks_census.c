@@ -36,6 +36,7 @@ static unsigned long count_blocks(struct zone *zone, unsigned long pfn,
 	order = PageBuddy(page) ? buddy_order_unsafe(page) : 0;
 	if (order >= pageblock_order && order <= MAX_PAGE_ORDER) {
 		census->total += 1 << (order - pageblock_order);
+		census->freeable += 1 << (order - pageblock_order);
 		return 1UL << order;
 	}
 
@@ -84,9 +85,6 @@ static DECLARE_DELAYED_WORK(census_work, take_census);
 
 static int __init pageblock_census_init(void)
 {
-	/* With so few blocks the allocator gives them all one type. */
-	if (page_group_by_mobility_disabled)
-		static_branch_disable(&mixed_pageblocks_key);
 	if (mixed_pageblocks_enabled())
 		queue_delayed_work(system_unbound_wq, &census_work, 0);
 	return 0;

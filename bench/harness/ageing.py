@@ -50,7 +50,11 @@ def _cost(figures: Figures) -> float:
 def _needless_cost(figures: Figures) -> float:
     """Beyond that of emptying an average block, were the unmovable pages packed perfectly."""
     in_use = figures["movable_pages"] / (figures["blocks"] - figures["ideal_blocks"])
-    return _cost(figures) - BLOCK_PAGES * SCAN_BYTES - in_use * MOVE_BYTES
+    return max(_cost(figures) - BLOCK_PAGES * SCAN_BYTES - in_use * MOVE_BYTES, 0)
+
+
+def _whole_cost(figures: Figures) -> float:
+    return (figures["ageing_cost"] + figures["asking_cost"]) / max(figures["huge_obtained"], 1)
 
 
 def _refused(figures: Figures) -> float:
@@ -77,7 +81,7 @@ TABLES = [
             Column("% of memory", lambda f: 100 * f["huge_obtained"] / f["blocks"]),
             Column("Cost of each, kB", lambda f: _cost(f) / 1e3),
             Column("Beyond the ideal, kB", lambda f: _needless_cost(f) / 1e3),
-            Column("Cost while ageing, MB", figure("ageing_cost", 1e6), 1),
+            Column("With compaction while ageing, kB", lambda f: _whole_cost(f) / 1e3),
         ],
     ),
 ]
@@ -102,10 +106,10 @@ TARGETS = [
     *(
         Target(
             f"operations/clean/{TRACKED.name}",
-            column.title.replace("ns", "% over the switch off"),
+            column.title.replace("ns", "% over stock"),
             column.measure,
             1,
-            controls=("operations/clean/unprofiled",),
+            controls=("operations/clean/stock",),
         )
         for column in OPERATION_COLUMNS
     ),

@@ -76,7 +76,7 @@ struct cbmm_process {
  * @chance: eager: that a page will be touched, out of CBMM_CERTAIN
  * @count: prezeroing: huge pages to zero
  * @blocks: compaction: the node's pageblocks; 0 unless mixed ones are tracked
- * @freeable_blocks: compaction: those of @blocks that it could free
+ * @freeable_blocks: compaction: those of @blocks that are free or that it could free
  * @worth_ns: what the profile says that the page saves when fully used
  * @stall_ns: fault: the longest wait that the profile allows
  * @budget: fault: the longest compaction allowed; eager: the bytes left to this call

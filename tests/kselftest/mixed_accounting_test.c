@@ -8,6 +8,7 @@
 #include <net/if.h>
 #include <netinet/ip_icmp.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 
 #include "fixture.h"
 
@@ -108,6 +109,29 @@ TEST_F(accounting, with_cma_offlining_and_atomic_reserves)
 	write_text(CMA_AREA "free", text("%d", CMA_PAGES));
 	EXPECT_TRUE(eventually(counts_match_lists()));
 	EXPECT_TRUE(intact(data, 2 * BLOCK, PAGE));
+}
+
+/* Free neighbours merge into a page that spans blocks, which must all keep one type. */
+TEST_F(accounting, blocks_that_fall_wholly_free_are_not_mixed)
+{
+	size_t count = HOLES / PAGE / 2;
+	char *tables;
+	long peak;
+
+	if (access(CBMM "node0/mixed_pageblocks", F_OK))
+		SKIP(return, "needs mixed_pageblocks=on");
+
+	fragment_memory(HOLES, PAGE);
+	tables = page_tables(count);
+	ASSERT_TRUE(eventually((peak = read_number(CBMM "node0/mixed_pageblocks")) >= 4));
+	write_text(CGROUPS "fragmenter/cgroup.kill", "1");
+	ASSERT_GT(wait(NULL), 0);
+	unmap(tables, count * BLOCK);
+	EXPECT_LT(listed_pages("Mixed"), peak * BLOCK / PAGE / 2);
+
+	write_text(SYSCTL_VM "compact_memory", "1");
+	EXPECT_TRUE(intact(dense_blocks(8), 8 * BLOCK, PAGE));
+	EXPECT_TRUE(eventually(counts_match_lists()));
 }
 
 TEST_HARNESS_MAIN
