@@ -29,6 +29,21 @@ static size_t nr_slots, page_size;
 static bool *in_use;
 static size_t *live_slots, nr_live;
 
+/* The value that follows @key in a file of such pairs. */
+static unsigned long read_field(const char *path, const char *key)
+{
+	FILE *file = fopen(path, "r");
+	char line[128];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, key, strlen(key))) {
+			fclose(file);
+			return strtoul(line + strlen(key), NULL, 10);
+		}
+	}
+	errx(1, "%s has no %s", path, key);
+}
+
 static char *slot_start(size_t slot)
 {
 	return arena + slot * SLOT_PAGES * page_size;
@@ -104,12 +119,18 @@ static void for_each_file(int group, void (*action)(const char *name))
 	}
 }
 
+static long slab_kib(void)
+{
+	return read_field("/proc/meminfo", "Slab:");
+}
+
 /*
  * Every round pauses once. With @await_rcu it does so after deleting, so that no
  * deleted object is still waiting for its grace period when new ones are made.
  */
 static void age(bool await_rcu)
 {
+	long deferred_kib = 0, grown_kib = 0;
 	int oldest = 0, next = 0;
 
 	for (int round = 0; round < ROUNDS; round++) {
@@ -118,30 +139,21 @@ static void age(bool await_rcu)
 		for (; oldest < next; oldest++)
 			if (oldest % SURVIVOR_EVERY)
 				for_each_file(oldest, delete_file);
-		if (await_rcu)
+		if (await_rcu) {
+			deferred_kib += slab_kib();
 			usleep(PAUSE_US);
+			deferred_kib -= slab_kib();
+		}
 
+		grown_kib -= slab_kib();
 		for (int end = next + 1 + random() % MAX_BURST; next < end; next++) {
 			churn(CHURN);
 			for_each_file(next, create_file);
 		}
+		grown_kib += slab_kib();
 	}
-}
-
-/* The value that follows @key in a file of such pairs. */
-static unsigned long read_field(const char *path, const char *key)
-{
-	FILE *file = fopen(path, "r");
-	unsigned long value;
-	char line[128];
-
-	while (file && fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, key, strlen(key)) && sscanf(line + strlen(key), "%lu", &value) == 1) {
-			fclose(file);
-			return value;
-		}
-	}
-	errx(1, "%s has no %s", path, key);
+	if (await_rcu)
+		printf("slab_deferred_kib=%ld slab_grown_kib=%ld\n", deferred_kib, grown_kib);
 }
 
 /* Bytes read and written by compaction since boot: equation 1 of the Illuminator paper. */
@@ -171,7 +183,8 @@ static void ask_for_huge_pages(void)
 	for (size_t slot = 0; slot < nr_slots; slot++)
 		if (!in_use[slot])
 			advise(slot_start(slot), SLOT_PAGES * page_size, MADV_DONTNEED);
-	size = read_field("/proc/meminfo", "MemAvailable:") * 1024 / 10 * 9 / BLOCK_SIZE * BLOCK_SIZE;
+	size = read_field("/proc/meminfo", "MemAvailable:") * 1024 / 10 * 9;
+	size -= size % BLOCK_SIZE;
 	printf("movable_pages=%lu\n", (read_field("/proc/meminfo", "Active:") +
 				       read_field("/proc/meminfo", "Inactive:")) * 1024 / page_size);
 	memory = map_anonymous(size);

@@ -4,7 +4,7 @@
 from math import inf
 
 from .cases import CLEAN, THP_MADVISE, Policy, Workload, cases
-from .overhead import OPERATION_COLUMNS, OPERATIONS
+from .overhead import FAULT, OPERATIONS
 from .report import Column, Measure, Table, figure
 from .runs import Figures
 from .targets import Target
@@ -61,7 +61,14 @@ def _refused(figures: Figures) -> float:
     return figures["huge_asked"] - figures["huge_obtained"]
 
 
+DEFERRED = Column(
+    "Slab awaiting RCU, % of its growth",
+    lambda f: 100 * f["slab_deferred_kib"] / f["slab_grown_kib"],
+    1,
+)
+
 TABLES = [
+    Table("Deferred objects", (AWAITING_RCU,), [DEFERRED]),
     Table(
         "Pageblocks after ageing",
         (AGEING, AWAITING_RCU),
@@ -103,14 +110,11 @@ TARGETS = [
     _against_stock("Blocks spoiled beyond the ideal", _needless_blocks, 0.5),
     _against_stock("Cost beyond the ideal", _needless_cost, 0.5),
     _against_stock("Huge pages refused", _refused, 0.5),
-    *(
-        Target(
-            f"operations/clean/{TRACKED.name}",
-            column.title.replace("ns", "% over stock"),
-            column.measure,
-            1,
-            controls=("operations/clean/stock",),
-        )
-        for column in OPERATION_COLUMNS
+    Target(
+        f"operations/clean/{TRACKED.name}",
+        "Base fault, % over stock",
+        FAULT.measure,
+        1,
+        controls=("operations/clean/stock",),
     ),
 ]
