@@ -78,9 +78,10 @@ void read_preamble(char *text, struct preamble *preamble)
 {
 	char *top = text + (after(text, PROFILE_BOM) ? strlen(PROFILE_BOM) : 0);
 	unsigned int number = 1;
+	bool ended = false;
 
 	*preamble = (struct preamble) {};
-	for (char *line = top; *line; line = line_after(line), number++) {
+	for (char *line = top; *line && !ended; line = line_after(line), number++) {
 		char *copy = allocated(strndup(line, strcspn(line, "\r\n")));
 		struct profile_cells cells;
 
@@ -92,14 +93,14 @@ void read_preamble(char *text, struct preamble *preamble)
 		if (is_header(&cells)) {
 			preamble->header_line = number;
 			preamble->header = cells;
+			preamble->header_text = copy;
 			for (; top < line; top = line_after(top))
 				if (*top != '\r' && *top != '\n')
 					*top = '#';
 			return;
 		}
 		preamble->foreign_format = foreign_format(&cells);
-		if (preamble->foreign_format || is_row(&cells))
-			return;
+		ended = preamble->foreign_format || is_row(&cells);
 		free(copy);
 	}
 }

@@ -9,6 +9,7 @@
 struct preamble {
 	unsigned int header_line;	/* 0 without a header */
 	struct profile_cells header;
+	char *header_text;		/* what its cells point into */
 	const char *foreign_format;	/* what the first row looks like, if not like ours */
 };
 
