@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds those of the kernel's selftests that ./programs names, statically, into O.
+# Their own Makefiles would write into KSRC, which must stay pristine.
+
+SELFTESTS := $(KSRC)/tools/testing/selftests
+PROGRAMS := $(sort $(shell awk -F ' *[|] *' '/^[^#]/ { print $$1 }' programs))
+HEADERS := $(O)/headers/usr/include
+
+CC := $(CROSS_COMPILE)gcc
+CFLAGS := -O1 -w -pthread -D_GNU_SOURCE= -I$(KSRC) -I$(O) -I$(SELFTESTS) -isystem $(HEADERS) \
+	-isystem $(KSRC)/tools/include/uapi
+LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) -static -o $@ $^ -lm -lnuma
+
+all: $(addprefix $(O)/bin/,$(PROGRAMS))
+
+$(HEADERS):
+	$(MAKE) -C $(KSRC) O=$(O)/headers headers
+	touch $(O)/local_config.h
+
+# Some name their scratch files after __FILE__.
+$(O)/%.o: $(SELFTESTS)/%.c | $(HEADERS)
+	mkdir -p $(@D) && $(CC) $(CFLAGS) -fmacro-prefix-map=$(<D)/= -c -o $@ $<
+
+$(O)/bin/uffd-unit-tests: $(O)/mm/uffd-common.o
+
+$(O)/bin/%: $(O)/mm/%.o $(O)/mm/vm_util.o $(O)/mm/thp_settings.o
+	$(LINK)
+$(O)/bin/%: $(O)/cgroup/%.o $(O)/cgroup/cgroup_util.o
+	$(LINK)
+$(O)/bin/%: $(O)/proc/%.o
+	$(LINK)
+$(O)/bin/%: $(O)/exec/%.o
+	$(LINK)
+
+.PHONY: all
+.SECONDARY:
