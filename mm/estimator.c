@@ -51,9 +51,11 @@
  * and regions are read under RCU and the results are copied out.
  */
 #include <linux/cgroup.h>
+#include <linux/cred.h>
 #include <linux/khugepaged.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/stat.h>
+#include <linux/user_namespace.h>
 #include <linux/userfaultfd_k.h>
 
 #include "estimator_actions/actions.h"
@@ -93,6 +95,24 @@ void cbmm_identify(struct mm_struct *mm, struct cbmm_process *process, char *com
 	process->cgroup_id = cgroup_id(task_dfl_cgroup(owner));
 	if (comm)
 		strscpy(comm, owner->comm, TASK_COMM_LEN);
+}
+
+/* Whoever made a user namespace answers for all of the users in it. */
+kuid_t cbmm_user_of(struct mm_struct *mm)
+{
+	const struct user_namespace *ns;
+	struct task_struct *owner;
+	kuid_t uid;
+
+	guard(rcu)();
+	owner = rcu_dereference(mm->owner);
+	if (!owner)
+		return GLOBAL_ROOT_UID;
+	uid = __task_cred(owner)->uid;
+	for (ns = __task_cred(owner)->user_ns; ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			uid = ns->owner;
+	return uid;
 }
 
 static struct cbmm_inputs *begin(struct cbmm_decision *d, struct mm_estimator *est,
@@ -201,7 +221,8 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	in->headroom = cbmm_headroom(est->mm, node, false);
 	read_page_costs(in, order);
 	/* Pool pages are movable, which a long-term pin cannot have. */
-	if (order == PMD_ORDER && cbmm_pool_count(node) && !(current->flags & PF_MEMALLOC_PIN))
+	if (order == PMD_ORDER && !(current->flags & PF_MEMALLOC_PIN) &&
+	    cbmm_prezero_offers(est, node))
 		in->supply = CBMM_SUPPLY_POOL;
 	else
 		read_supply(in, order, true);

@@ -99,6 +99,7 @@ struct cbmm_promotion {
  * @refusal: why the latest load was refused, or empty
  * @expected: profitable blocks that are mapped but untouched
  * @expected_node: the node whose pool counts them: that of its latest fault or mapping
+ * @expected_user: the user for whom they count there
  * @mappings: address to struct cbmm_mapping; read under RCU
  * @ordinals: length in pages to the number of such mappings so far
  * @nr_mappings: entries in @mappings
@@ -125,6 +126,7 @@ struct mm_estimator {
 	char refusal[PROFILE_ERROR_SIZE + 24];
 	unsigned int expected;
 	int expected_node;
+	unsigned int expected_user;
 
 	struct maple_tree mappings;
 	struct maple_tree ordinals;
@@ -193,6 +195,7 @@ struct cbmm_census {
 };
 
 void cbmm_identify(struct mm_struct *mm, struct cbmm_process *process, char *comm);
+kuid_t cbmm_user_of(struct mm_struct *mm);
 u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long address, int order, int node);

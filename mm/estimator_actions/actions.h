@@ -53,7 +53,8 @@ int cbmm_prezero_init(void);
 void cbmm_prezero_wake_all(void);
 void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks);
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end);
-void cbmm_prezero_wanted(struct mm_estimator *est, int node);
+void cbmm_prezero_wanted(struct mm_estimator *est, int node, bool took);
+bool cbmm_prezero_offers(struct mm_estimator *est, int node);
 
 /* promote.c */
 int cbmm_promote_start(void);

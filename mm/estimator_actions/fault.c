@@ -200,11 +200,11 @@ static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf)
 	}
 
 	if (folio && d.estimate.in.supply == CBMM_SUPPLY_POOL) {
-		cbmm_prezero_wanted(est, d.estimate.in.node);
+		cbmm_prezero_wanted(est, d.estimate.in.node, true);
 	} else if (!d.shadow && d.reason != CBMM_REASON_OTHER_SIZE &&
 		   cbmm_worth_prezeroing(&d.estimate)) {
 		count_vm_event(CBMM_POOL_MISS);
-		cbmm_prezero_wanted(est, d.estimate.in.node);
+		cbmm_prezero_wanted(est, d.estimate.in.node, false);
 	}
 	return folio;
 }

@@ -5,8 +5,13 @@
  * Demand is the faults that lately wanted a pool page, plus the profitable blocks
  * that are mapped and not yet touched. The second part is what lets the first
  * faults of a large mapping find the pool full.
+ *
+ * One user could take each page as soon as it is zeroed. So a user leaves pages in
+ * the pool while others want them: half the cap if all that was lately taken went to
+ * this user, and in proportion for less. Whoever had the least reaches deepest.
  */
 #include <linux/freezer.h>
+#include <linux/hash.h>
 #include <linux/memory.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/stat.h>
@@ -21,14 +26,23 @@
 #define MAX_SHARE_OF_NODE	16
 /* A new mapping is judged by this many of its blocks, until a survey counts them all. */
 #define SAMPLED_BLOCKS		8
+/* Users whose hashes collide count as one. */
+#define USER_BITS		8
+#define MAX_TAKEN		(INT_MAX >> (USER_BITS + 1))
+
+struct usage {
+	atomic_t expected;
+	atomic_t recent;		/* faults that wanted a page */
+	atomic_t taken;			/* and those of them that got one */
+};
 
 struct prezeroer {
 	struct cbmm_thread thread;
-	atomic_t expected;
-	atomic_t recent;
+	struct usage total;
 	unsigned long next_halving;
 	u64 backoff_ns;
 	int node;
+	struct usage users[1 << USER_BITS];
 } ____cacheline_aligned;
 
 static struct prezeroer *prezeroers __ro_after_init;
@@ -47,18 +61,63 @@ void cbmm_prezero_wake_all(void)
 		cbmm_thread_wake(&prezeroers[node].thread);
 }
 
+static unsigned int pool_cap(int node)
+{
+	unsigned long pages = (unsigned long)cbmm_setting(pool_max_mb) << (20 - PAGE_SHIFT);
+
+	if (!pool_enabled())
+		return 0;
+	return min(pages, node_present_pages(node) / MAX_SHARE_OF_NODE) >> PMD_ORDER;
+}
+
+static unsigned int user_of(struct mm_estimator *est)
+{
+	return hash_32(__kuid_val(cbmm_user_of(est->mm)), USER_BITS);
+}
+
+static int demand_of(const struct usage *usage)
+{
+	return max(atomic_read(&usage->expected), 0) + max(atomic_read(&usage->recent), 0);
+}
+
+/* Has the node's pool a page that this process need not leave to other users? */
+bool cbmm_prezero_offers(struct mm_estimator *est, int node)
+{
+	const struct prezeroer *p = &prezeroers[node];
+	unsigned int pooled = cbmm_pool_count(node);
+	const struct usage *own;
+	int taken, all_taken;
+
+	if (!pooled)
+		return false;
+	own = &p->users[user_of(est)];
+	if ((int)pooled > demand_of(&p->total) - demand_of(own))
+		return true;
+	taken = atomic_read(&own->taken);
+	all_taken = max3(atomic_read(&p->total.taken), taken, 1);
+	return pooled > DIV_ROUND_CLOSEST_ULL((u64)pool_cap(node) * taken, 2 * all_taken);
+}
+
+static void add_expected(struct prezeroer *p, unsigned int user, int blocks)
+{
+	atomic_add(blocks, &p->total.expected);
+	atomic_add(blocks, &p->users[user].expected);
+}
+
 static void set_expected(struct mm_estimator *est, int node, unsigned int blocks)
 {
+	unsigned int user = user_of(est);
 	int old_node = est->expected_node;
 
 	lockdep_assert_held(&est->lock);
 	if (node == NUMA_NO_NODE)
 		node = old_node;
-	if (blocks == est->expected && node == old_node)
+	if (blocks == est->expected && node == old_node && user == est->expected_user)
 		return;
 
-	atomic_sub(est->expected, &prezeroers[old_node].expected);
-	atomic_add(blocks, &prezeroers[node].expected);
+	add_expected(&prezeroers[old_node], est->expected_user, -est->expected);
+	add_expected(&prezeroers[node], user, blocks);
+	est->expected_user = user;
 	WRITE_ONCE(est->expected, blocks);
 	WRITE_ONCE(est->expected_node, node);
 	cbmm_thread_wake(&prezeroers[node].thread);
@@ -105,23 +164,42 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 }
 
 /* A fault took a page from the pool, or would have. */
-void cbmm_prezero_wanted(struct mm_estimator *est, int node)
+void cbmm_prezero_wanted(struct mm_estimator *est, int node, bool took)
 {
+	struct prezeroer *p = &prezeroers[node];
+	struct usage *own = &p->users[user_of(est)];
+
 	if (!pool_enabled())
 		return;
-	atomic_add_unless(&prezeroers[node].recent, 1, CBMM_MAX_EXPECTED);
+	if (atomic_add_unless(&own->recent, 1, CBMM_MAX_EXPECTED))
+		atomic_inc(&p->total.recent);
+	if (took && atomic_add_unless(&own->taken, 1, MAX_TAKEN))
+		atomic_inc(&p->total.taken);
 	scoped_guard(spinlock, &est->lock)
 		set_expected(est, node, est->expected ? est->expected - 1 : 0);
-	cbmm_thread_wake(&prezeroers[node].thread);
+	cbmm_thread_wake(&p->thread);
 }
 
-static unsigned int pool_cap(int node)
+static void fade(atomic_t *count, atomic_t *total, bool wholly)
 {
-	unsigned long pages = (unsigned long)cbmm_setting(pool_max_mb) << (20 - PAGE_SHIFT);
+	int part = atomic_read(count);
 
-	if (!pool_enabled())
-		return 0;
-	return min(pages, node_present_pages(node) / MAX_SHARE_OF_NODE) >> PMD_ORDER;
+	if (!part)
+		return;
+	if (!wholly)
+		part = DIV_ROUND_UP(part, 2);
+	atomic_sub(part, count);
+	atomic_sub(part, total);
+}
+
+static void fade_usage(struct prezeroer *p, bool wholly)
+{
+	struct usage *user;
+
+	for (user = p->users; user < p->users + ARRAY_SIZE(p->users); user++) {
+		fade(&user->recent, &p->total.recent, wholly);
+		fade(&user->taken, &p->total.taken, wholly);
+	}
 }
 
 /* Carry out a grant, as long as the CPU stays idle. Returns whether it got anywhere. */
@@ -159,19 +237,18 @@ static u64 tend(struct prezeroer *p)
 	bool halve = time_after_eq(jiffies, p->next_halving), progress = false;
 	struct cbmm_decision d;
 
-	if (halve) {
-		atomic_sub(DIV_ROUND_UP(atomic_read(&p->recent), 2), &p->recent);
+	if (halve)
 		p->next_halving = jiffies + HALF_LIFE;
-	}
-	if (!cap)
-		atomic_set(&p->recent, 0);
-	demand = max(atomic_read(&p->expected), 0) + atomic_read(&p->recent);
+	if (halve || !cap)
+		fade_usage(p, !cap);
+	demand = demand_of(&p->total);
 	target = min(demand, cap);
 
 	if (pooled >= target) {
 		cbmm_pool_trim(p->node, min(cap, halve ? (pooled + target) / 2 : pooled));
 		p->backoff_ns = 0;
-		if (cbmm_pool_count(p->node) == target && !atomic_read(&p->recent))
+		if (cbmm_pool_count(p->node) == target && !atomic_read(&p->total.recent) &&
+		    !atomic_read(&p->total.taken))
 			return CBMM_FOREVER;
 		return jiffies_to_nsecs(HALF_LIFE);
 	}
@@ -232,7 +309,7 @@ int __init cbmm_prezero_init(void)
 {
 	int err;
 
-	prezeroers = kcalloc(nr_node_ids, sizeof(*prezeroers), GFP_KERNEL);
+	prezeroers = kvcalloc(nr_node_ids, sizeof(*prezeroers), GFP_KERNEL);
 	if (!prezeroers)
 		return -ENOMEM;
 	get_online_mems();

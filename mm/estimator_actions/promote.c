@@ -11,14 +11,13 @@
  * It works at normal priority, because it holds other tasks' locks. It keeps to
  * its budget by resting between steps instead.
  */
-#include <linux/cred.h>
 #include <linux/freezer.h>
 #include <linux/hash.h>
+#include <linux/memcontrol.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/stat.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
-#include <linux/user_namespace.h>
 
 #include "actions.h"
 
@@ -53,22 +52,9 @@ static u64 used_by(const struct cbmm_promotion *p)
 	return max(share_ns[p->share], least_ns);
 }
 
-/* Whoever made a user namespace answers for all of the users in it. */
 static unsigned int share_of(struct mm_struct *mm)
 {
-	const struct user_namespace *ns;
-	struct task_struct *owner;
-	kuid_t uid;
-
-	guard(rcu)();
-	owner = rcu_dereference(mm->owner);
-	if (!owner)
-		return 0;
-	uid = __task_cred(owner)->uid;
-	for (ns = __task_cred(owner)->user_ns; ns->parent; ns = ns->parent)
-		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
-			uid = ns->owner;
-	return hash_32(__kuid_val(uid), SHARE_BITS);
+	return hash_32(__kuid_val(cbmm_user_of(mm)), SHARE_BITS);
 }
 
 void cbmm_promote_init(struct mm_estimator *est)
@@ -207,9 +193,23 @@ static struct mm_estimator *pick(unsigned long *wake_at)
 	return est;
 }
 
-static void begin_survey(struct cbmm_promotion *p)
+/* Every process in the queue may hold one, so it pays; but it is not killed for that. */
+static struct cbmm_survey *alloc_survey(struct mm_struct *mm)
 {
-	p->survey = p->survey ?: kmalloc(sizeof(*p->survey), GFP_KERNEL | __GFP_NOWARN);
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(mm), *old = set_active_memcg(memcg);
+	struct cbmm_survey *survey;
+
+	survey = kmalloc(sizeof(*survey), GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	set_active_memcg(old);
+	mem_cgroup_put(memcg);
+	return survey;
+}
+
+static void begin_survey(struct mm_estimator *est)
+{
+	struct cbmm_promotion *p = &est->promotion;
+
+	p->survey = p->survey ?: alloc_survey(est->mm);
 	if (!p->survey) {
 		p->paused_until = jiffies + HZ;
 		return;
@@ -307,7 +307,7 @@ static void work_for(struct mm_estimator *est)
 	struct cbmm_promotion *p = &est->promotion;
 
 	if (!p->surveying && survey_due(p) <= jiffies)
-		begin_survey(p);
+		begin_survey(est);
 	if (!p->survey)
 		return;
 	if (!__mm_estimator_decides(est)) {
