@@ -8,11 +8,8 @@
 
 #define below(limit)	((u64)random() % (limit))
 #define sometimes()	(!below(4))
-#define one_of(...) ({					\
-	const char *choices[] = { __VA_ARGS__ };	\
-							\
-	choices[below(ARRAY_SIZE(choices))];		\
-})
+#define strings(...)	((const char *[]) { __VA_ARGS__ })
+#define one_of(...)	strings(__VA_ARGS__)[below(ARRAY_SIZE(strings(__VA_ARGS__)))]
 
 struct cell {
 	char text[80];
