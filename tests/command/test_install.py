@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """An installed copy, which has no checkout to fall back on."""
 
+import json
 import os
 import re
 import subprocess
@@ -55,3 +56,36 @@ class Installed(CommandTest):
 
     def test_a_missing_python_is_named(self):
         self.assert_fails(self.installed("plot", env={"PATH": "/none"}), 1, "needs python3")
+
+    def test_the_drop_in_and_the_hook_name_the_installed_command(self):
+        drop_in = (self.prefix / "share/cbmm/systemd/cbmm.conf").read_text()
+        self.assertIn("\nExecStart=/opt/cbmm/bin/cbmm run ", drop_in)
+        hook = json.loads((self.prefix / "share/containers/oci/hooks.d/cbmm.json").read_text())
+        self.assertEqual(hook["hook"]["path"], "/opt/cbmm/bin/cbmm")
+
+    def test_the_profiler_runs(self):
+        result = self.installed("import", self.save("huge,heap,2000"), "--mhz", "1000")
+        self.assertIn("huge,heap,,,2000ns", result.stdout)
+
+    def completions(self, line):
+        script = """
+            . /usr/share/bash-completion/bash_completion
+            . "$1/share/bash-completion/completions/cbmm"
+            PATH=$1/bin:$PATH COMP_LINE=$2 COMP_POINT=${#2}
+            shift 2
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+            _cbmm
+            printf '%s\\n' "${COMPREPLY[@]}"
+        """
+        arguments = ("-c", script, "bash", self.prefix, line, *line.split(" "))
+        return set(self.cbmm(*arguments, program="bash").stdout.split())
+
+    def test_bash_completes_verbs_options_and_arguments(self):
+        self.save("", "last.csv")
+        self.assertEqual(self.completions("cbmm re"), {"record", "reduce"})
+        self.assertEqual(self.completions("cbmm stat --p"), {"--prometheus"})
+        self.assertEqual(self.completions("cbmm import --m"), {"--mhz"})
+        self.assertEqual(self.completions("cbmm run la"), {"latency", "last.csv"})
+        self.assertEqual(self.completions("cbmm run latency "), {"--"})
+        self.assertIn("sleep", self.completions("cbmm run latency -- slee"))
+        self.assertIn(str(os.getpid()), self.completions("cbmm load latency "))

@@ -4,6 +4,7 @@
 VERSION := 1.0
 ROOT := $(abspath ../..)
 PARSER := $(ROOT)/mm/estimator_profile
+PACKAGING := $(ROOT)/packaging
 
 O ?= $(ROOT)/build/host
 PREFIX ?= /usr/local
@@ -40,12 +41,16 @@ $(O)/cbmm-objects/%.o: %.c Makefile
 
 # lib/bundle.c finds lib/ and share/ from the binary, so the tree can be moved.
 DEST = $(DESTDIR)$(PREFIX)
+install_template = sed 's|@PREFIX@|$(PREFIX)|' $(PACKAGING)/$1 | install -D -m 644 /dev/stdin '$(DEST)/$2'
 
 install: $(O)/bin/cbmm
 	install -D -t '$(DEST)/bin' $<
 	install -D -m 644 -t '$(DEST)/share/man/man1' man/*.1 ../profiler/man/*.1
 	install -D -m 644 -t '$(DEST)/share/cbmm/profiles' $(ROOT)/profiles/*.csv
 	install -D -t '$(DEST)/share/cbmm/bpftrace' ../bpftrace/*.bt
+	install -D -m 644 -t '$(DEST)/share/bash-completion/completions' $(PACKAGING)/bash-completion/cbmm
+	$(call install_template,systemd/cbmm.conf,share/cbmm/systemd/cbmm.conf)
+	$(call install_template,oci/cbmm.json,share/containers/oci/hooks.d/cbmm.json)
 	for file in $$(cd ../profiler && find cbmm_profiler -name '*.py'); do \
 		install -D -m 644 ../profiler/$$file '$(DEST)/lib/cbmm/'$$file || exit; \
 	done

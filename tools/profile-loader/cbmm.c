@@ -3,7 +3,7 @@
 #include "verbs/verb.h"
 
 static const struct verb * const verbs[] = {
-	&run_verb, &load_verb, &show_verb, &clear_verb, &check_verb,
+	&run_verb, &load_verb, &show_verb, &clear_verb, &check_verb, &hook_verb,
 	&why_verb, &stat_verb, &doctor_verb, &model_verb,
 	&record_verb, &reduce_verb, &import_verb, &plot_verb, &measure_verb,
 };

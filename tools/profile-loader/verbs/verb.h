@@ -20,7 +20,7 @@ struct verb {
 	int (*main)(const struct verb *verb, int argc, char **argv);
 };
 
-extern const struct verb run_verb, load_verb, show_verb, clear_verb, check_verb;
+extern const struct verb run_verb, load_verb, show_verb, clear_verb, check_verb, hook_verb;
 extern const struct verb why_verb, stat_verb, doctor_verb, model_verb;
 extern const struct verb record_verb, reduce_verb, import_verb, plot_verb, measure_verb;
 
