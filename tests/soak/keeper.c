@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: keeper SEED ROUNDS
+ * Writes, frees, moves and forks memory at random, and knows what each byte must
+ * hold, also in pages that it never touched. Any call may fail for lack of memory.
+ * It prints a line that begins with CORRUPT, or in the end "verified".
+ */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PAGE	4096UL
+#define BLOCK	512
+#define PAGES	(4 * BLOCK)
+#define WORDS	(PAGE / sizeof(uint64_t))
+#define LENGTH	(PAGES * PAGE)
+
+static uint64_t (*memory)[WORDS];
+/* Word N of a page holds its stamp times N + 1, so 0 stands for a page of zeroes. */
+static uint64_t stamps[PAGES];
+
+static void verify(size_t first, size_t count)
+{
+	for (size_t page = first; page < first + count; page++) {
+		for (size_t word = 0; word < WORDS; word++) {
+			if (memory[page][word] == stamps[page] * (word + 1))
+				continue;
+			dprintf(STDOUT_FILENO, "CORRUPT: %p holds %#lx, not %#lx\n", &memory[page][word],
+				memory[page][word], stamps[page] * (word + 1));
+			_exit(EXIT_FAILURE);
+		}
+	}
+}
+
+static void write_pages(size_t first, size_t count, size_t stride)
+{
+	for (size_t page = first; page < first + count; page += stride) {
+		verify(page, 1);
+		stamps[page] = random();
+		for (size_t word = 0; word < WORDS; word++)
+			memory[page][word] = stamps[page] * (word + 1);
+	}
+}
+
+static void forget(size_t first, size_t count)
+{
+	for (size_t page = first; page < first + count; page++)
+		stamps[page] = 0;
+}
+
+static void *map(void *address, size_t length, int protection)
+{
+	void *start = mmap(address, length, protection,
+			   MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0), -1, 0);
+
+	if (start == MAP_FAILED)
+		exit(EXIT_FAILURE);
+	return start;
+}
+
+static void move(void)
+{
+	char *target = map(NULL, LENGTH, PROT_NONE);
+
+	/* It fails if the memory is in several VMAs. */
+	if (mremap(memory, LENGTH, LENGTH, MREMAP_MAYMOVE | MREMAP_FIXED, target) == target)
+		memory = (void *)target;
+	else
+		munmap(target, LENGTH);
+}
+
+static void share_with_child(size_t first, size_t count)
+{
+	pid_t child = fork();
+
+	write_pages(first, count, 8);
+	if (child) {
+		waitpid(child, NULL, 0);
+		return;
+	}
+	verify(first, count);
+	execl("/bin/true", "true", NULL);
+	_exit(EXIT_FAILURE);
+}
+
+static void act(void)
+{
+	size_t first = random() % PAGES, count = 1 + random() % (PAGES - first);
+	size_t block = first / BLOCK * BLOCK;
+
+	switch (random() % 8) {
+	case 0:
+		write_pages(first, count, 1 + random() % 64);
+		break;
+	case 1:
+		if (madvise(memory[first], count * PAGE, MADV_DONTNEED))
+			exit(EXIT_FAILURE);
+		forget(first, count);
+		break;
+	case 2:
+		map(memory[block], BLOCK * PAGE, PROT_READ | PROT_WRITE);
+		forget(block, BLOCK);
+		write_pages(block, BLOCK, BLOCK / 4);
+		break;
+	case 3:
+		move();
+		break;
+	case 4:
+		share_with_child(first, count);
+		break;
+	case 5:
+		verify(block, BLOCK);
+		break;
+	default:
+		/* A full block and a pause invite promotion. */
+		write_pages(block, BLOCK, 1);
+		usleep(random() % 1000000);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 3)
+		return EXIT_FAILURE;
+	srandom(atoi(argv[1]));
+	memory = map(NULL, LENGTH, PROT_READ | PROT_WRITE);
+	for (int round = atoi(argv[2]); round > 0; round--)
+		act();
+	verify(0, PAGES);
+	puts("verified");
+	return EXIT_SUCCESS;
+}
