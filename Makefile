@@ -10,6 +10,7 @@ make kernel      build the kernel
 make image_name  print the path of its image
 make tools       build build/ARCH/bin/cbmm
 make install     install the tools and presets under DESTDIR and PREFIX
+make deb         build Debian packages of the kernel and the tools, with REVISION=n
 make models      build the BPF models and their loader; install-models installs them
 make bench-models  count the instructions that BPF models add, with FLAVOR=bpf
 make tree        apply patches/ and copy the new files to build/linux
@@ -17,9 +18,15 @@ make refresh     regenerate patches/ from the commits in build/linux
 make series      export the series to build/series, for git am
 make lint        run the static checks, or those named in ONLY='...'
 make variants    compile the series in the configurations that no test boots
+make test-debian   compile the series in Debian's configurations
+make test-deb      package the test kernel and the tools, install them and boot them
+make test-commits  compile each patch of the series by itself; LINK=1 links too
+make test-upstream compare the kernel's own selftests with stock's, or ONLY='...'
+make soak        stress the debug kernel for 20 minutes, or MINUTES=n
+make fuzz        fuzz the readers of profiles for 10 minutes, or MINUTES=n
 make clean       remove what was built, but keep the kernel trees
 
-ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|stock  LINUX_SRC=tree-or-tarball
+ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|debian|stock  LINUX_SRC=tree-or-tarball
 KERNEL=image (boot it and build none)  KVM=1  VM_OPTIONS='...'  BUILD=dir  JOBS=n
 
 Each target installs the Debian packages that it lacks.
@@ -33,7 +40,7 @@ override KVM := $(filter-out 0,$(KVM))
 # Take CMD as it was typed, dollars included, and keep it from other makes.
 override CMD := $(value CMD)
 MAKEOVERRIDES :=
-export ARCH BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC
+export ARCH BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC REVISION
 
 image = $(or $(abspath $(KERNEL)),$(shell \
 	BUILD='$(BUILD)' scripts/build-kernel $(ARCH) $(FLAVOR) --image-name),$(error no such kernel))
@@ -43,7 +50,8 @@ bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 	$(if $(STOCK),STOCK_KERNEL='$(stock_image)')
 
 .PHONY: help demo test vm bench kernel stock-kernel image_name tools install \
-	models install-models bench-models tree refresh series lint variants clean
+	models install-models bench-models tree refresh series lint variants clean \
+	deb test-debian test-deb test-commits test-upstream soak fuzz
 # Each step already uses every CPU, and apt runs one at a time.
 .NOTPARALLEL:
 
@@ -93,6 +101,10 @@ tools:
 install:
 	@scripts/build-tools $(ARCH) install PREFIX='$(PREFIX)' DESTDIR='$(abspath $(DESTDIR))'
 
+deb: FLAVOR = debian
+deb:
+	@scripts/build-deb $(ARCH) $(FLAVOR)
+
 models: tools
 	@scripts/build-models
 
@@ -116,6 +128,27 @@ lint:
 
 variants:
 	@scripts/check-variants
+
+test-debian:
+	@scripts/check-debian
+
+test-deb:
+	@scripts/build-deb $(ARCH) test
+	@tests/package/check $(ARCH) '$(BUILD)/$(ARCH)/deb-test'
+
+test-commits:
+	@scripts/check-commits $(ARCH) $(FLAVOR) $(if $(LINK),--link)
+
+test-upstream: kernel stock-kernel tools
+	@scripts/need-packages python3
+	@tests/upstream/compare --kernel '$(image)' --stock '$(stock_image)' $(ARGS) $(ONLY)
+
+soak: FLAVOR = debug
+soak: kernel tools
+	@tests/soak/soak '$(image)' $(or $(MINUTES),20) $(if $(KVM),--kvm) $(VM_OPTIONS)
+
+fuzz:
+	@tests/parser/fuzz $(or $(MINUTES),10) $(ARGS)
 
 clean:
 	rm -rf $(foreach directory,x86_64 arm64 series,'$(BUILD)/$(directory)')

@@ -16,13 +16,14 @@ select_kernel() {
 	local names=(common "$1")
 
 	check_arch "$1"
-	arch=$1 variant=${3-} source_tree=$TREE
+	arch=$1 variant=${3-} source_tree=$TREE base_config=''
 	case $2 in
 	test) names+=(cbmm) ;;
 	bpf) names+=(cbmm bpf) ;;
 	debug) names+=(cbmm debug bpf) ;;
+	debian) names=(debian) base_config=$BUILD/$1/debian.config ;;
 	stock) source_tree=$STOCK ;;
-	*) die "unknown flavour '$2': use test, debug, bpf or stock" ;;
+	*) die "unknown flavour '$2': use test, debug, bpf, debian or stock" ;;
 	esac
 	[[ ! $variant ]] || names+=("variants/$variant")
 
@@ -56,7 +57,7 @@ $missed"
 }
 
 config_inputs() {
-	cat "${fragments[@]}"
+	cat ${base_config:+"$base_config"} "${fragments[@]}"
 	"$(cross_prefix "$arch")gcc" --version
 	[[ $source_tree == "$TREE" ]] || return 0
 	tree_git diff base -- '*Kconfig*'
@@ -68,11 +69,24 @@ generate_config() {
 	local output=$output.config
 
 	mkdir -p "$output"
-	kernel_make tinyconfig >/dev/null
+	if [[ $base_config ]]; then
+		cp "$base_config" "$output/.config"
+	else
+		kernel_make tinyconfig >/dev/null
+	fi
 	(cd "$output" && "$source_tree/scripts/kconfig/merge_config.sh" -m .config "${fragments[@]}" >/dev/null)
 	kernel_make olddefconfig
 	check_config "$output/.config"
 }
+
+# The configuration of Debian's kernel for servers and PCs
+fetch_debian_config() (
+	name=$(debian_arch "$arch")
+	make_scratch
+	"$SCRIPTS/unpack-package" "$arch" linux-config-6.12 "$SCRATCH"
+	xz -d <"$SCRATCH/usr/src/linux-config-6.12/config.${name}_none_$name.xz" >"$SCRATCH/config"
+	mv "$SCRATCH/config" "$base_config"
+)
 
 # Installs the tools, and brings the sources and .config up to date.
 prepare_kernel() {
@@ -80,7 +94,8 @@ prepare_kernel() {
 
 	packages="$(compiler_packages "$arch") bc bison ccache flex libelf-dev libssl-dev perl"
 	# resolve_btfids builds libbpf, whose headers a Python script generates.
-	[[ ${fragments[*]} != */bpf.config* ]] || packages+=" pahole python3 zlib1g-dev"
+	[[ ${fragments[*]} != */bpf.config* && ! $base_config ]] || packages+=" pahole python3 zlib1g-dev"
+	[[ ! $base_config ]] || packages+=" cpio openssl xz-utils zstd"
 	# shellcheck disable=SC2086
 	"$SCRIPTS/need-packages" $packages
 	if [[ $source_tree == "$TREE" ]]; then
@@ -92,6 +107,7 @@ prepare_kernel() {
 	mkdir -p "$output"
 	exec 8>"$output.lock"
 	flock 8
+	[[ ! $base_config || -f $base_config ]] || fetch_debian_config
 	inputs=$(config_inputs | sha256sum)
 	[[ ! -f $output/.config || $inputs != "$(cat "$output/.config-inputs" 2>/dev/null)" ]] || return 0
 	generate_config
@@ -122,4 +138,17 @@ new_objects() {
 
 patched_objects() {
 	tree_git diff --name-only base | sed -n 's/\.c$/.o/p'
+}
+
+# compile_series_objects TITLE: what the series adds or edits, with warnings as errors
+compile_series_objects() {
+	local objects
+
+	prepare_kernel
+	# shellcheck disable=SC2046
+	objects=$(configured_objects '' $(new_objects) $(patched_objects))
+	[[ $objects ]] || die "$1: found no object to compile"
+	# shellcheck disable=SC2086
+	kernel_make KCFLAGS=-Werror $objects
+	say "$1: compiled $(wc -l <<<"$objects") objects"
 }
