@@ -126,6 +126,13 @@ static unsigned long survey_due(const struct cbmm_promotion *p)
 	return max(due, p->next_survey);
 }
 
+static bool survey_is_due(const struct cbmm_promotion *p)
+{
+	unsigned long now = jiffies;
+
+	return survey_due(p) <= now;
+}
+
 static unsigned long work_due(const struct cbmm_promotion *p)
 {
 	return max(p->survey ? 0 : survey_due(p), p->paused_until);
@@ -134,7 +141,7 @@ static unsigned long work_due(const struct cbmm_promotion *p)
 /* Surveys come first: they may find something better than anything that is queued. */
 static u64 urgency(const struct cbmm_promotion *p)
 {
-	return p->surveying || survey_due(p) <= jiffies ? U64_MAX : p->best_net;
+	return p->surveying || survey_is_due(p) ? U64_MAX : p->best_net;
 }
 
 static void admit_arrivals(void)
@@ -306,7 +313,7 @@ static void work_for(struct mm_estimator *est)
 {
 	struct cbmm_promotion *p = &est->promotion;
 
-	if (!p->surveying && survey_due(p) <= jiffies)
+	if (!p->surveying && survey_is_due(p))
 		begin_survey(est);
 	if (!p->survey)
 		return;
