@@ -122,7 +122,7 @@ static uint64_t request(const struct cache *cache, size_t number, bool write)
 
 static void run(const struct cache *cache, size_t keys)
 {
-	size_t requests = keys + keys / 2;
+	size_t requests = keys + keys / 3;
 	uint64_t *took = allocate(requests, sizeof(*took));
 
 	for (size_t i = 0; i < requests; i++) {

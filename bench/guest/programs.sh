@@ -44,16 +44,16 @@ command_redis() {
 
 drive_redis() {
 	await test -S "$WORK/redis.sock"
-	client redis "$WORK/redis.sock" $((64 * SCALE))
+	client redis "$WORK/redis.sock" $((40 * SCALE))
 }
 
 command_memcached() {
-	echo "memcached ${advised:+-L} -u root -m $((128 * SCALE)) -s $WORK/memcached.sock"
+	echo "memcached ${advised:+-L} -u root -m $((80 * SCALE)) -s $WORK/memcached.sock"
 }
 
 drive_memcached() {
 	await test -S "$WORK/memcached.sock"
-	client memcached "$WORK/memcached.sock" $((64 * SCALE))
+	client memcached "$WORK/memcached.sock" $((40 * SCALE))
 }
 
 # The tables of xz -8, with a shallow search so that an emulator gets through them.

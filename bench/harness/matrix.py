@@ -28,7 +28,7 @@ BOOTS = 3
 
 
 def _workload(name: str, program: str) -> Workload:
-    return Workload(name, f"measure {program}", 512, programs=(program,))
+    return Workload(name, f"measure {program}", 384, programs=(program,))
 
 
 REDIS = _workload("redis", "redis")
@@ -36,7 +36,7 @@ MEMCACHED = _workload("memcached", "memcached")
 XZ = _workload("xz", "xz")
 # A server and a batch job, beside a hog that holds memory.
 MIX = Workload(
-    "mix", "hold fill -k -m $((48 * SCALE))\nmeasure redis xz", 768, programs=("redis", "xz")
+    "mix", "hold fill -k -m $((32 * SCALE))\nmeasure redis xz", 640, programs=("redis", "xz")
 )
 WORKLOADS = (REDIS, MEMCACHED, XZ, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
 MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED)
@@ -135,7 +135,8 @@ def _targets(where: str) -> list[Target]:
             COVERAGE.measure,
             -5,
             at_least=True,
-            controls=names(*RIVALS),
+            # The other rivals make no page of PMD size.
+            controls=names(ALWAYS, TUNED, ADVISED),
             compare=sub,
             in_grid=True,
         ),
