@@ -135,7 +135,7 @@ static struct cbmm_inputs *begin(struct cbmm_decision *d, struct mm_estimator *e
 }
 
 static void cite(struct cbmm_decision *d, const struct cbmm_binding *binding,
-		 const struct profile_row *row)
+		 const struct cbmm_row *row)
 {
 	d->binding_id = binding ? binding->id : 0;
 	d->row = row ? row - binding->profile->rows + 1 : 0;
@@ -178,7 +178,7 @@ static void read_supply(struct cbmm_inputs *in, int order, bool may_compact)
 static void read_worth(struct cbmm_decision *d, struct mm_estimator *est, int order)
 {
 	const struct cbmm_binding *binding;
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 
 	guard(rcu)();
 	binding = cbmm_binding_in_force(est);
@@ -289,7 +289,7 @@ bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 		       u64 budget)
 {
 	const struct cbmm_binding *binding;
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 	struct cbmm_inputs *in;
 	bool stack;
 
@@ -333,7 +333,7 @@ void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pool
 
 /* A node row has no price: it holds, unless it had to yield and @node is NUMA_NO_NODE. */
 void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
-		       const struct cbmm_binding *binding, const struct profile_row *row,
+		       const struct cbmm_binding *binding, const struct cbmm_row *row,
 		       unsigned long address, int order, int node)
 {
 	bool yields = node == NUMA_NO_NODE;

@@ -12,6 +12,7 @@
 #include "estimator_profile/parser.h"
 
 struct cbmm_binding;
+struct cbmm_row;
 struct seq_file;
 
 /* Settings: estimator_sysfs.c */
@@ -207,7 +208,7 @@ bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 		       u64 budget);
 void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap);
 void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
-		       const struct cbmm_binding *binding, const struct profile_row *row,
+		       const struct cbmm_binding *binding, const struct cbmm_row *row,
 		       unsigned long address, int order, int node);
 
 /* The machine's state: estimator_machine.c */

@@ -19,6 +19,7 @@ struct mm_estimator;
 
 DECLARE_STATIC_KEY_FALSE(mm_estimator_in_use);
 DECLARE_STATIC_KEY_FALSE(mm_estimator_adopting);
+DECLARE_STATIC_KEY_FALSE(mm_estimator_placing);
 
 extern const struct file_operations proc_mm_profile_operations;
 extern const struct file_operations proc_mm_regions_operations;
@@ -32,6 +33,12 @@ static inline bool mm_estimator_used(void)
 static inline bool mm_estimator_may_adopt(void)
 {
 	return IS_ENABLED(CONFIG_CBMM_BPF) && static_branch_unlikely(&mm_estimator_adopting);
+}
+
+/* Has any profile had a node row? */
+static inline bool mm_estimator_may_place(void)
+{
+	return static_branch_unlikely(&mm_estimator_placing);
 }
 
 static inline struct mm_estimator *mm_estimator_of(struct mm_struct *mm)
@@ -52,6 +59,7 @@ void mm_estimator_pool_evict(unsigned long start_pfn, unsigned long end_pfn);
 
 static inline bool mm_estimator_used(void) { return false; }
 static inline bool mm_estimator_may_adopt(void) { return false; }
+static inline bool mm_estimator_may_place(void) { return false; }
 static inline struct mm_estimator *mm_estimator_of(struct mm_struct *mm) { return NULL; }
 static inline void mm_estimator_init(struct mm_struct *mm) { }
 static inline void mm_estimator_pool_pause(void) { }
@@ -254,7 +262,7 @@ static inline void mm_estimator_writable(unsigned long start, unsigned long end)
 /* The node that the profile prefers for this page, or NUMA_NO_NODE. Does not sleep. */
 static inline int mm_estimator_node(struct vm_area_struct *vma, unsigned long address, int order)
 {
-	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
+	struct mm_estimator *est = mm_estimator_may_place() ? mm_estimator_of(vma->vm_mm) : NULL;
 
 	return est ? __mm_estimator_node(est, vma, address, order) : NUMA_NO_NODE;
 }

@@ -8,7 +8,7 @@
 
 #include <linux/cleanup.h>
 #include <linux/jump_label.h>
-#include <linux/mm_types.h>
+#include <linux/mm.h>
 #include <linux/sched.h>
 
 /* Bit numbers in the event's "causes", and so ABI. */
@@ -71,6 +71,13 @@ static __always_inline void fault_trace_phase(enum fault_phase phase, int depth)
 {
 	if (fault_trace_on())
 		__fault_trace_phase(phase, depth);
+}
+
+/* Around the preparation of a page that was allocated with @gfp. */
+static __always_inline void fault_trace_prep(gfp_t gfp, int depth)
+{
+	if (fault_trace_on() && want_init_on_alloc(gfp))
+		__fault_trace_phase(FAULT_PHASE_CLEAR, depth);
 }
 
 DEFINE_LOCK_GUARD_0(fault_trace_alloc, fault_trace_phase(FAULT_PHASE_ALLOC, 1),

@@ -5,8 +5,8 @@
 #include "../estimator_profile/profile.h"
 #include "actions.h"
 
-static const struct profile_row *node_row(struct mm_estimator *est,
-					  const struct cbmm_binding *binding, unsigned long address)
+static const struct cbmm_row *node_row(struct mm_estimator *est,
+				       const struct cbmm_binding *binding, unsigned long address)
 {
 	unsigned long until = address + PAGE_SIZE;
 
@@ -21,7 +21,7 @@ static bool has_policy(struct task_struct *task, struct vm_area_struct *vma)
 }
 
 /* The row's nodes that @task may use take turns, page by page; its own policies win. */
-static int choose_node(const struct profile_row *row, struct task_struct *task,
+static int choose_node(const struct cbmm_row *row, struct task_struct *task,
 		       struct vm_area_struct *vma, unsigned long address, int order)
 {
 	/* A copy, since the cpuset may change between counting and choosing. */
@@ -44,7 +44,7 @@ static int choose_node(const struct profile_row *row, struct task_struct *task,
 int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
 		       unsigned long address, const struct cbmm_census *census)
 {
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 	struct task_struct *owner;
 	int node;
 
@@ -62,7 +62,7 @@ int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
 			unsigned long address, int order)
 {
 	const struct cbmm_binding *binding;
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 	struct cbmm_decision d;
 	unsigned long key;
 	int node;

@@ -78,7 +78,7 @@ static u64 block_worth(struct mm_estimator *est, unsigned long address, unsigned
 		       unsigned long *next)
 {
 	const struct cbmm_binding *binding;
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 
 	/* A BPF model may find worth anywhere. */
 	if (cbmm_bpf_loaded())

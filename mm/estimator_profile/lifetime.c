@@ -11,6 +11,7 @@
 #include "profile.h"
 
 DEFINE_STATIC_KEY_FALSE(mm_estimator_in_use);
+DEFINE_STATIC_KEY_FALSE(mm_estimator_placing);
 
 LIST_HEAD(cbmm_processes);
 DEFINE_SPINLOCK(cbmm_processes_lock);
@@ -183,6 +184,8 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 	err = cbmm_activate();
 	if (err)
 		return err;
+	if (profile && profile->tables[CBMM_TABLE_NODE].groups)
+		static_branch_enable(&mm_estimator_placing);
 	est = cbmm_attach(mm);
 	if (!est)
 		return -ENOMEM;

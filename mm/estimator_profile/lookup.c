@@ -7,7 +7,7 @@
 struct search {
 	unsigned long address;
 	unsigned long until;		/* the answer is the same up to here */
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 };
 
 const struct cbmm_binding *cbmm_binding_in_force(struct mm_estimator *est)
@@ -20,7 +20,7 @@ const struct cbmm_binding *cbmm_binding_in_force(struct mm_estimator *est)
 static void try_group(struct search *s, struct cbmm_group *group, unsigned long origin)
 {
 	unsigned long offset = (s->address - origin) >> PAGE_SHIFT;
-	const struct profile_row *row;
+	const struct cbmm_row *row;
 
 	MA_STATE(mas, &group->rows, offset, offset);
 
@@ -67,8 +67,8 @@ static bool length_matches(const struct cbmm_group *group, unsigned long length)
  * @address: the start of the page
  * @until: a page-aligned bound above @address, lowered to where the answer may change
  */
-const struct profile_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_binding *binding,
-				      int table, unsigned long address, unsigned long *until)
+const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_binding *binding,
+				   int table, unsigned long address, unsigned long *until)
 {
 	struct search s = { .address = address, .until = *until };
 	const struct cbmm_mapping *mapping = NULL;
@@ -110,14 +110,14 @@ const struct profile_row *cbmm_lookup(struct mm_estimator *est, const struct cbm
 
 /* The mean benefit over the page of @order at @start, and the row that adds most to it. */
 u64 cbmm_lookup_worth(struct mm_estimator *est, const struct cbmm_binding *binding,
-		      unsigned long start, int order, const struct profile_row **best)
+		      unsigned long start, int order, const struct cbmm_row **best)
 {
 	unsigned long address, until, end = start + (PAGE_SIZE << order);
 	u64 sum = 0, most = 0;
 
 	*best = NULL;
 	for (address = start; address < end; address = until) {
-		const struct profile_row *row;
+		const struct cbmm_row *row;
 		u64 part;
 
 		until = end;
@@ -142,7 +142,7 @@ u64 cbmm_lookup_limit(struct mm_estimator *est, const struct cbmm_binding *bindi
 	u64 lowest = U64_MAX;
 
 	for (address = start; address < end; address = until) {
-		const struct profile_row *row;
+		const struct cbmm_row *row;
 
 		until = end;
 		row = cbmm_lookup(est, binding, table, address, &until);

@@ -96,7 +96,9 @@ static int profile_show(struct seq_file *m, void *v)
 		if (pf->shown)
 			seq_puts(m, PROFILE_HEADER);
 	} else if (seq_get_buf(m, &buf) > PROFILE_ROW_SIZE) {
-		seq_commit(m, profile_format_row(buf, v, &cbmm_machine));
+		struct profile_row row = cbmm_profile_row(pf->shown, v);
+
+		seq_commit(m, profile_format_row(buf, &row, &cbmm_machine));
 	} else {
 		seq_commit(m, -1);
 	}

@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/vmalloc.h>
 
 #include "profile.h"
 
@@ -41,6 +42,7 @@ static void free_profile(struct kref *ref)
 		if (profile->rows[i].action == PROFILE_EXE)
 			kfree(profile->rows[i].path);
 	kvfree(profile->groups);
+	kvfree(profile->lengths);
 	kvfree(profile->rows);
 	kfree(profile);
 }
@@ -51,22 +53,50 @@ void cbmm_profile_put(struct cbmm_profile *profile)
 		kref_put(&profile->ref, free_profile);
 }
 
+/* @array, which holds @nr elements, with room for one more; or NULL. */
+static void *make_room(void *array, unsigned int nr, size_t size)
+{
+	if (nr && !is_power_of_2(nr))
+		return array;
+	return kvrealloc(array, max(2 * nr, 1U) * size, GFP_KERNEL_ACCOUNT);
+}
+
+static int add_lengths(struct cbmm_profile *profile, const struct profile_row *row)
+{
+	const struct cbmm_lengths new = { row->min_length, row->max_length, row->ordinal };
+	unsigned int nr = profile->nr_lengths;
+	struct cbmm_lengths *lengths;
+
+	if (nr && !memcmp(&profile->lengths[nr - 1], &new, sizeof(new)))
+		return 0;
+	lengths = make_room(profile->lengths, nr, sizeof(new));
+	if (!lengths)
+		return -ENOMEM;
+	profile->lengths = lengths;
+	lengths[profile->nr_lengths++] = new;
+	return 0;
+}
+
 int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row *row)
 {
-	struct profile_row *copy;
+	struct cbmm_row *copy = make_room(profile->rows, profile->nr_rows, sizeof(*copy));
 
-	if (profile->nr_rows == profile->max_rows) {
-		unsigned int max_rows = max(2 * profile->max_rows, 8U);
-
-		copy = kvrealloc(profile->rows, max_rows * sizeof(*copy), GFP_KERNEL_ACCOUNT);
-		if (!copy)
-			return -ENOMEM;
-		profile->rows = copy;
-		profile->max_rows = max_rows;
-	}
+	if (!copy)
+		return -ENOMEM;
+	profile->rows = copy;
+	if (row->region == PROFILE_MMAP && add_lengths(profile, row))
+		return -ENOMEM;
 
 	copy = &profile->rows[profile->nr_rows];
-	*copy = *row;
+	*copy = (struct cbmm_row) {
+		.start = row->start,
+		.end = row->end,
+		.ns = row->ns,		/* the whole union */
+		.lengths = profile->nr_lengths - 1,
+		.action = row->action,
+		.region = row->region,
+		.order = row->order,
+	};
 	if (row->action == PROFILE_EXE) {
 		copy->path = kstrdup(row->path, GFP_KERNEL_ACCOUNT);
 		if (!copy->path)
@@ -77,6 +107,42 @@ int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row 
 	}
 	profile->nr_rows++;
 	return 0;
+}
+
+/* The row as the parser gave it. */
+struct profile_row cbmm_profile_row(const struct cbmm_profile *profile, const struct cbmm_row *row)
+{
+	struct profile_row parsed = {
+		.action = row->action,
+		.region = row->region,
+		.order = row->order,
+		.start = row->start,
+		.end = row->end,
+		.ns = row->ns,
+	};
+
+	if (row->region == PROFILE_MMAP) {
+		parsed.min_length = profile->lengths[row->lengths].min;
+		parsed.max_length = profile->lengths[row->lengths].max;
+		parsed.ordinal = profile->lengths[row->lengths].ordinal;
+	}
+	return parsed;
+}
+
+/* kmalloc() rounds up to a power of two, and vmalloc() only to pages. */
+static void trim_rows(struct cbmm_profile *profile)
+{
+	size_t size = profile->nr_rows * sizeof(*profile->rows);
+	struct cbmm_row *rows;
+
+	if (PAGE_ALIGN(size) >= roundup_pow_of_two(size))
+		return;
+	rows = __vmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!rows)
+		return;
+	memcpy(rows, profile->rows, size);
+	kvfree(profile->rows);
+	profile->rows = rows;
 }
 
 /* Unlike mtree_store_range(), this allocates every node with @gfp, and so charges it. */
@@ -96,7 +162,7 @@ struct sorted_row {
 	struct cbmm_group group;
 	int table;
 	bool exact;
-	struct profile_row *row;
+	struct cbmm_row *row;
 };
 
 #define compare(a, b)	(((a) > (b)) - ((a) < (b)))
@@ -129,7 +195,7 @@ static unsigned long pages_up(u64 bytes)
 	return (bytes >> PAGE_SHIFT) + !PAGE_ALIGNED(bytes);
 }
 
-static struct sorted_row classify(struct profile_row *row)
+static struct sorted_row classify(const struct cbmm_profile *profile, struct cbmm_row *row)
 {
 	static const int tables[] = {
 		[PROFILE_STALL] = CBMM_TABLE_STALL,
@@ -144,9 +210,11 @@ static struct sorted_row classify(struct profile_row *row)
 	};
 
 	if (row->region == PROFILE_MMAP) {
-		sorted.group.min_length = pages_up(row->min_length);
-		sorted.group.max_length = pages_up(row->max_length);
-		sorted.group.ordinal = row->ordinal;
+		const struct cbmm_lengths *lengths = &profile->lengths[row->lengths];
+
+		sorted.group.min_length = pages_up(lengths->min);
+		sorted.group.max_length = pages_up(lengths->max);
+		sorted.group.ordinal = lengths->ordinal;
 		sorted.exact = sorted.group.min_length == sorted.group.max_length;
 	}
 	return sorted;
@@ -178,9 +246,10 @@ int cbmm_profile_index(struct cbmm_profile *profile)
 
 	if (!sorted)
 		return -ENOMEM;
+	trim_rows(profile);
 	for (i = 0; i < profile->nr_rows; i++)
 		if (profile->rows[i].action != PROFILE_EXE)
-			sorted[nr++] = classify(&profile->rows[i]);
+			sorted[nr++] = classify(profile, &profile->rows[i]);
 	sort(sorted, nr, sizeof(*sorted), compare_rows, NULL);
 
 	for (i = 0; i < nr; i++)
@@ -190,7 +259,7 @@ int cbmm_profile_index(struct cbmm_profile *profile)
 		return -ENOMEM;
 
 	for (i = 0; i < nr; i++) {
-		struct profile_row *row = sorted[i].row;
+		struct cbmm_row *row = sorted[i].row;
 
 		if (!i || compare_groups(&sorted[i - 1], &sorted[i]))
 			add_group(profile, &sorted[i]);

@@ -17,6 +17,32 @@ enum {
 	NR_CBMM_TABLES
 };
 
+/* The mappings that an mmap region names. Consecutive rows share one. */
+struct cbmm_lengths {
+	u64 min;
+	u64 max;
+	u64 ordinal;
+};
+
+/* A struct profile_row, in half the space. */
+struct cbmm_row {
+	u64 start;
+	u64 end;
+	union {
+		u64 ns;
+		u32 share;
+		struct {
+			u32 first_node;
+			u32 last_node;
+		};
+		const char *path;
+	};
+	u32 lengths;			/* an index, if the region is PROFILE_MMAP */
+	u8 action;
+	u8 region;
+	u8 order;
+};
+
 /* The rows of one table that name the same region. */
 struct cbmm_group {
 	enum profile_region region;
@@ -36,9 +62,10 @@ struct cbmm_table {
 /* Immutable once built, and shared by every process that inherits it. */
 struct cbmm_profile {
 	struct kref ref;
-	struct profile_row *rows;
+	struct cbmm_row *rows;
 	unsigned int nr_rows;
-	unsigned int max_rows;
+	struct cbmm_lengths *lengths;
+	unsigned int nr_lengths;
 	struct cbmm_group *groups;
 	unsigned int nr_groups;
 	unsigned long orders;		/* that have a huge row */
@@ -76,6 +103,7 @@ struct cbmm_row_log {
 extern const struct profile_machine cbmm_machine;
 struct cbmm_profile *cbmm_profile_alloc(void);
 int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row *row);
+struct profile_row cbmm_profile_row(const struct cbmm_profile *profile, const struct cbmm_row *row);
 int cbmm_profile_index(struct cbmm_profile *profile);
 void cbmm_profile_put(struct cbmm_profile *profile);
 int cbmm_compare_lengths(const void *a, const void *b);
@@ -84,10 +112,10 @@ int cbmm_tree_store(struct maple_tree *tree, unsigned long first, unsigned long 
 
 /* lookup.c: all under RCU */
 const struct cbmm_binding *cbmm_binding_in_force(struct mm_estimator *est);
-const struct profile_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_binding *binding,
-				      int table, unsigned long address, unsigned long *until);
+const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_binding *binding,
+				   int table, unsigned long address, unsigned long *until);
 u64 cbmm_lookup_worth(struct mm_estimator *est, const struct cbmm_binding *binding,
-		      unsigned long start, int order, const struct profile_row **best);
+		      unsigned long start, int order, const struct cbmm_row **best);
 u64 cbmm_lookup_limit(struct mm_estimator *est, const struct cbmm_binding *binding, int table,
 		      unsigned long start, unsigned long end, u64 fallback);
 
