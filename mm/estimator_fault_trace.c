@@ -127,9 +127,10 @@ static void show_histogram(struct seq_file *m, const char *name, int cause)
 	for_each_possible_cpu(cpu) {
 		const struct histogram *part = per_cpu_ptr(&histograms[cause], cpu);
 
+		/* Faults go on meanwhile, so the sums may differ by a few. */
 		sum.total_ns += data_race(part->total_ns);
 		for (i = 0; i < NR_BUCKETS; i++)
-			sum.buckets[i] += data_race(part->buckets[i]);
+			sum.buckets[i] += data_race(part->buckets[i]);	/* likewise */
 	}
 	for (i = 0; i < NR_BUCKETS; i++)
 		count += sum.buckets[i];

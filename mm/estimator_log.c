@@ -99,6 +99,7 @@ static unsigned int ring_size;
 	int __cpu;							\
 									\
 	for_each_possible_cpu(__cpu)					\
+		/* Only for display. */					\
 		__sum += data_race(per_cpu(totals, __cpu).field);	\
 	__sum;								\
 })
@@ -172,6 +173,7 @@ struct cbmm_decision *cbmm_log_snapshot(size_t *count)
 
 	for_each_possible_cpu(cpu) {
 		struct ring *ring = per_cpu_ptr(&rings, cpu);
+		/* Records that arrive from now on may be left out. */
 		unsigned long i, used = min_t(unsigned long, data_race(ring->written), ring_size);
 
 		for (i = 0; i < used; i++) {
@@ -235,6 +237,7 @@ int cbmm_stats_show(struct seq_file *m, void *unused)
 	int cpu, i;
 
 	for_each_possible_cpu(cpu) {
+		/* Only for display. */
 		unsigned long written = data_race(per_cpu(rings, cpu).written);
 
 		records += written;

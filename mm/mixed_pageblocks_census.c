@@ -14,11 +14,11 @@
 /* Between walks, rest for a second or for this many times the length of one. */
 #define REST_FACTOR	1000
 
-/* Readers may see the fields of two successive walks. */
 static struct pageblock_census censuses[MAX_NUMNODES];
 
 struct pageblock_census __pageblock_census(int node)
 {
+	/* The fields may be from two successive walks. */
 	return data_race(censuses[node]);
 }
 
@@ -65,6 +65,7 @@ static void count_node(int node)
 			cond_resched();
 		}
 	}
+	/* Faults read it without a lock. */
 	data_race(censuses[node] = census);
 }
 

@@ -159,7 +159,10 @@ static void age(bool await_rcu)
 /* Bytes read and written by compaction since boot: equation 1 of the Illuminator paper. */
 static unsigned long compaction_cost(void)
 {
-	static const struct { const char *counter; int bytes; } terms[] = {
+	static const struct {
+		const char *counter;
+		int bytes;
+	} terms[] = {
 		{ "compact_migrate_scanned", 8 },
 		{ "compact_free_scanned", 8 },
 		{ "compact_isolated", 28 },

@@ -96,7 +96,7 @@ static struct vm_area_struct *lock_next_vma(struct mm_struct *mm, unsigned long 
 		if (READ_ONCE(vma->anon_vma) != anon_vma)
 			vma = NULL;
 		else
-			pgoff = data_race(vma->vm_pgoff);
+			pgoff = data_race(vma->vm_pgoff);	/* checked below */
 	}
 
 	if (vma) {

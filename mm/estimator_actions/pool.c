@@ -164,6 +164,7 @@ unsigned int cbmm_pool_reclaim(int node)
 	struct pool *pool = &pools[node];
 	unsigned int released;
 
+	/* Reclaim comes back for a page that this misses. */
 	if (!READ_ONCE(pool->count) && !data_race(pool->filling))
 		return 0;
 	WRITE_ONCE(pool->resting_until, jiffies + REST_AFTER_RECLAIM);

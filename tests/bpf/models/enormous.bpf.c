@@ -16,18 +16,32 @@ CBMM_GOVERNS(governs)
 	return !!bpf_map_lookup_elem(&cgroups, &id);
 }
 
-#define ENORMOUS(callback)			\
-CBMM_PRICE(callback)				\
-{						\
-	e->cost = 1;				\
-	e->benefit = CBMM_MAX_NS;		\
-	return 0;				\
+static int overrate(struct cbmm_estimate *e)
+{
+	e->cost = 1;
+	e->benefit = CBMM_MAX_NS;
+	return 0;
 }
 
-ENORMOUS(fault)
-ENORMOUS(collapse)
-ENORMOUS(eager)
-ENORMOUS(prezero)
+CBMM_PRICE(fault)
+{
+	return overrate(e);
+}
+
+CBMM_PRICE(collapse)
+{
+	return overrate(e);
+}
+
+CBMM_PRICE(eager)
+{
+	return overrate(e);
+}
+
+CBMM_PRICE(prezero)
+{
+	return overrate(e);
+}
 
 CBMM_MODEL("enormous", CBMM_CALLBACK(governs), CBMM_CALLBACK(fault), CBMM_CALLBACK(collapse),
 	   CBMM_CALLBACK(eager), CBMM_CALLBACK(prezero));
