@@ -200,13 +200,16 @@ static struct mm_estimator *pick(unsigned long *wake_at)
 	return est;
 }
 
-/* Every process in the queue may hold one, so it pays; but it is not killed for that. */
+/*
+ * Every process in the queue may hold one, so it pays. The charge is forced: were we
+ * to wait on its cgroup's limits, so would all the other processes.
+ */
 static struct cbmm_survey *alloc_survey(struct mm_struct *mm)
 {
 	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(mm), *old = set_active_memcg(memcg);
 	struct cbmm_survey *survey;
 
-	survey = kmalloc(sizeof(*survey), GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	survey = kmalloc(sizeof(*survey), GFP_NOWAIT | __GFP_ACCOUNT | __GFP_HIGH);
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);
 	return survey;

@@ -100,6 +100,28 @@ TEST_F(greed, waiting_for_promotion_is_charged)
 	EXPECT_LT(slab - charged, processes * 2 * (long)KB);
 }
 
+/* Whoever charges a cgroup past memory.high must reclaim and sleep, unless it cannot wait. */
+TEST_F(greed, promotion_is_not_throttled_by_a_cgroup)
+{
+	const char *events = CGROUPS "greedy/memory.events";
+	const long processes = 200;
+	long throttled;
+
+	set(THP "enabled", "madvise");
+	set(CBMM "mode", "off");
+	crowd(ABSURD, processes, 1);
+	write_text(CGROUPS "greedy/memory.high", "1M");
+	settle();
+	throttled = read_key(events, "high");
+	set(CBMM "mode", "on");
+	/* Each survey then has to be charged anew, since this empties the cached charges. */
+	for (int i = 0; i < 300; i++) {
+		write_text(CGROUPS "greedy/memory.high", "1M");
+		usleep(10000);
+	}
+	EXPECT_EQ(throttled, read_key(events, "high"));
+}
+
 /* Takes each page of the pool as soon as it is zeroed, and leaves the CPU idle for that. */
 static void start_draining(void)
 {
