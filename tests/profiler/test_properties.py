@@ -30,6 +30,8 @@ def artifact_table(random):
         action, section = random.choice(("huge", "eager")), random.choice(("heap", "data", "mmap"))
         low, high = page_range(random)
         quantity = random.choice(("addr", "len" if section == "mmap" else "section_off", None))
+        # Addresses that overlap across sections are refused.
+        section = "mmap" if quantity == "addr" else section
         # In the artifact, > includes its bound. A length is rounded up to pages.
         conditions = [quantity, ">", hex(low), quantity, "<", high + (quantity == "len")]
         table.append([action, section, random.choice((0, random.randrange(10**9)))])

@@ -41,7 +41,7 @@ def read_text(path: Path) -> str:
 
 def likely_separator(line: str) -> str:
     """A comma between digits may be part of a number, so it wins only for want of another."""
-    return max(SEPARATORS, key=re.sub(r"(?<=[0-9]),(?=[0-9])", "", line.strip()).count)
+    return max(SEPARATORS, key=re.sub(r"(?<=[0-9]),(?=[0-9])", "", line).count)
 
 
 def split_rows(path: Path, text: str) -> list[Row]:
@@ -50,7 +50,8 @@ def split_rows(path: Path, text: str) -> list[Row]:
         "" if line.lstrip(' \t"').startswith("#") else line
         for line in io.StringIO(text, newline=None)
     ]
-    votes = Counter(likely_separator(line) for line in lines if set(line) & set(SEPARATORS))
+    voters = (line for line in map(str.strip, lines) if set(line) & set(SEPARATORS))
+    votes = Counter(map(likely_separator, voters))
     separator = votes.most_common(1)[0][0] if votes else ","
     csv.field_size_limit(LARGEST_FILE)
     reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True), []
