@@ -6,6 +6,8 @@
 
 # Paths relative to the checkout and a fixed identity let another clone hit the cache.
 export CCACHE_DIR=${CCACHE_DIR:-$CACHE/ccache} CCACHE_BASEDIR=${BUILD%/*} CCACHE_NOHASHDIR=1
+# With its heap in huge pages, the compiler is faster.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 export KBUILD_BUILD_TIMESTAMP=@0 KBUILD_BUILD_USER=cbmm KBUILD_BUILD_HOST=cbmm
 # Our Makefile's options are not meant for the kernel's.
 unset MAKEFLAGS MFLAGS MAKELEVEL
@@ -39,7 +41,7 @@ kernel_make() {
 
 	cross=$(cross_prefix "$arch")
 	make -s -C "$source_tree" O="$output" ARCH="$arch" CROSS_COMPILE="$cross" \
-		CC="ccache ${cross}gcc" -j"${JOBS:-$(nproc)}" "$@" </dev/null
+		CC="$SCRIPTS/cached-cc ${cross}gcc" -j"${JOBS:-$(nproc)}" "$@" </dev/null
 }
 
 # Kconfig silently drops an option that is unknown or whose dependencies are unmet.

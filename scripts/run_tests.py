@@ -9,9 +9,12 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 import tap
@@ -28,6 +31,11 @@ KUNIT_SUITES = ("cbmm_models", "cbmm_parser")
 HOST_TIMEOUT_S = 600
 VM_FAILURES = {124: "timed out", 125: "the guest died or the kernel warned"}
 MARK = "@@"
+# Each guest takes up to a GiB of the host's memory.
+MAX_JOBS = 4
+
+# What a part of the tests printed, and its results
+Report = tuple[str, list[Result]]
 
 
 @dataclass(frozen=True)
@@ -89,10 +97,9 @@ def list_expected_skips(target: Target) -> list[tuple[str, str]]:
     ]
 
 
-def run_aloud(command: list[str], env: dict[str, str] | None = None) -> tuple[str, int]:
-    """Show a command's output as it comes, and return it with the status."""
-    lines = []
-    with subprocess.Popen(
+def run(command: list[str], env: dict[str, str] | None = None) -> tuple[str, int]:
+    """Return a command's output and its status."""
+    done = subprocess.run(
         command,
         cwd=ROOT,
         env=env,
@@ -100,29 +107,26 @@ def run_aloud(command: list[str], env: dict[str, str] | None = None) -> tuple[st
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",
-    ) as process:
-        for line in process.stdout or ():
-            lines.append(line)
-            if line.strip() and not line.startswith(MARK):
-                print(line, end="", flush=True)
-    return "".join(lines), process.returncode
+        check=False,
+    )
+    return done.stdout, done.returncode
 
 
-def run_host_test(target: Target, script: Path) -> list[Result]:
+def run_host_test(target: Target, script: Path) -> Report:
     program = script.parent.name
     env = {"BUILD": str(BUILD), "ARCH": target.arch, "CBMM": str(target.output / "bin/cbmm")}
-    output, status = run_aloud(["timeout", str(HOST_TIMEOUT_S), str(script)], os.environ | env)
-    return tap.with_status(program, tap.parse_host_output(program, output), status)
+    output, status = run(["timeout", str(HOST_TIMEOUT_S), str(script)], os.environ | env)
+    return output, tap.with_status(program, tap.parse_host_output(program, output), status)
 
 
-def boot(target: Target, title: str, options: list[str], script: str) -> tuple[str, list[Result]]:
+def boot(target: Target, title: str, options: list[str], script: str) -> Report:
     """Return the script's output, and a failure if the boot itself went wrong."""
     log = console_log(target, title)
     log.parent.mkdir(parents=True, exist_ok=True)
     command = [str(SCRIPTS / "vm"), "--arch", target.arch, "--kernel", str(target.kernel)]
     if target.kvm and "instruction" not in options:
         command.append("--kvm")
-    output, status = run_aloud([*command, "--log", str(log), *options, "--", script])
+    output, status = run([*command, "--log", str(log), *options, "--", script])
     if status == 0:
         return output, []
     cause = VM_FAILURES.get(status, f"scripts/vm exited with status {status}")
@@ -133,20 +137,16 @@ def console_log(target: Target, title: str) -> Path:
     return target.output / f"logs-{target.flavor}" / f"{title.replace('/', '-')}.log"
 
 
-def run_kunit(target: Target) -> list[Result]:
-    _, results = boot(target, "kunit", [], "true")
+def run_kunit(target: Target) -> Report:
+    output, results = boot(target, "kunit", [], "true")
     console = console_log(target, "kunit").read_text(errors="replace")
     for suite in KUNIT_SUITES:
         results += tap.parse_kunit(suite, console)
-    return results
+    return output, results
 
 
-def run_guest(target: Target, guest: Guest) -> list[Result]:
+def run_guest(target: Target, guest: Guest) -> Report:
     built = target.output / "tests" / guest.directory.name
-    _, status = run_aloud([str(SCRIPTS / "build-tests"), target.arch, str(guest.directory)])
-    if status:
-        return [tap.failure(guest.title, "the test programs did not build")]
-
     # The suites ran in a boot of their own, and would only slow this one.
     options = ["--append", "kunit.enable=0"]
     options += [option.replace("$O", str(built)) for option in guest.options]
@@ -169,27 +169,44 @@ def run_guest(target: Target, guest: Guest) -> list[Result]:
             results += tap.with_status(program, tap.parse_tap(program, text), int(end[1]))
         else:
             results.append(tap.failure(program, "did not finish" if text else "did not start"))
-    return results
+    return output, results
+
+
+def run_part(title: str, part: Callable[[], Report]) -> Report:
+    started = time.monotonic()
+    output, results = part()
+    lines = (line for line in output.splitlines() if line.strip() and not line.startswith(MARK))
+    return "\n".join([f"== {title}: {time.monotonic() - started:.0f} s", *lines]), results
 
 
 def run_selected(target: Target, only: list[str]) -> list[Result]:
-    def starts(title: str) -> bool:
-        wanted = not only or title in only or title.partition("/")[0] in only
-        if wanted:
-            print(f"== {title} ({target.arch}, {target.flavor})", flush=True)
-        return wanted
+    def wanted(title: str) -> bool:
+        return not only or title in only or title.partition("/")[0] in only
 
-    guests = list_guests(target)
+    guests = [guest for guest in list_guests(target) if wanted(guest.title)]
+    parts: dict[str, Callable[[], Report]] = {"kunit": partial(run_kunit, target)}
     results = []
+    for directory in sorted({guest.directory for guest in guests}):
+        build = subprocess.run([SCRIPTS / "build-tests", target.arch, directory], check=False)
+        if build.returncode:
+            results.append(tap.failure(directory.name, "the test programs did not build"))
+        else:
+            inside = (guest for guest in guests if guest.directory == directory)
+            parts |= {guest.title: partial(run_guest, target, guest) for guest in inside}
     if (target.arch, target.flavor) == (HOST_ARCH, "test"):
         for script in sorted(TESTS.glob("*/run")):
-            if starts(f"{script.parent.name}/run"):
-                results += run_host_test(target, script)
-    if starts("kunit"):
-        results += run_kunit(target)
-    for guest in guests:
-        if starts(guest.title):
-            results += run_guest(target, guest)
+            parts[f"{script.parent.name}/run"] = partial(run_host_test, target, script)
+
+    jobs = int(os.environ.get("JOBS") or os.cpu_count() or 1)
+    with ThreadPoolExecutor(min(jobs, MAX_JOBS)) as pool:
+        runs = [pool.submit(run_part, *part) for part in parts.items() if wanted(part[0])]
+        try:
+            for finished in as_completed(runs):
+                output, part_results = finished.result()
+                print(output, flush=True)
+                results += part_results
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     if not only and not guests:
         results.append(tap.failure("tests", "no file tests/*/boots lists a guest for this kernel"))
