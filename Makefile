@@ -68,7 +68,8 @@ demo: kernel tools $(if $(STOCK),stock-kernel)
 	@scripts/prepare-stock
 	@$(bench_env) bench/demo $(ARGS)
 
-bench: kernel tools $(if $(STOCK),stock-kernel)
+bench: STOCK = 1
+bench: kernel tools stock-kernel
 	@scripts/need-packages python3 python3-matplotlib
 	@scripts/prepare-stock
 	@$(bench_env) PATH="/usr/bin:$$PATH" bench/run $(ARGS)
@@ -133,6 +134,7 @@ test-debian:
 	@scripts/check-debian
 
 test-deb:
+	@rm -rf '$(BUILD)/$(ARCH)/deb-test'
 	@scripts/build-deb $(ARCH) test
 	@tests/package/check $(ARCH) '$(BUILD)/$(ARCH)/deb-test'
 

@@ -9,9 +9,10 @@
 #include "common.h"
 
 #define USAGE \
-	"usage: fill [-a] [-k] [-s] [-m MIB] [-w SECONDS]\n" \
+	"usage: fill [-a] [-k] [-n] [-s] [-m MIB] [-w SECONDS]\n" \
 	"  -a  ask for huge pages with MADV_HUGEPAGE\n" \
 	"  -k  do not sleep or report, and keep the memory until killed\n" \
+	"  -n  refuse huge pages with MADV_NOHUGEPAGE\n" \
 	"  -s  like -k, but sleep after every block\n" \
 	"  -m  the size of the mapping, default 256\n" \
 	"  -w  how long to watch the coverage afterwards, default 0"
@@ -78,17 +79,20 @@ static void watch(char *memory, size_t size, unsigned long seconds)
 
 int main(int argc, char **argv)
 {
-	bool advised = false, keep = false, paced = true;
+	bool keep = false, paced = true;
 	unsigned long watch_seconds = 0;
 	struct latencies seen;
 	size_t size = 256 * MIB;
 	char *memory;
-	int option;
+	int option, advice = MADV_NORMAL;
 
-	while ((option = getopt(argc, argv, "akm:sw:")) != -1) {
+	while ((option = getopt(argc, argv, "akm:nsw:")) != -1) {
 		switch (option) {
 		case 'a':
-			advised = true;
+			advice = MADV_HUGEPAGE;
+			break;
+		case 'n':
+			advice = MADV_NOHUGEPAGE;
 			break;
 		case 'k':
 			keep = true;
@@ -109,8 +113,7 @@ int main(int argc, char **argv)
 	}
 
 	memory = map_anonymous(size);
-	if (advised)
-		advise(memory, size, MADV_HUGEPAGE);
+	advise(memory, size, advice);
 	seen = fill(memory, size, paced);
 	if (keep) {
 		announce_ready();

@@ -34,14 +34,16 @@ def _workload(name: str, program: str) -> Workload:
 REDIS = _workload("redis", "redis")
 MEMCACHED = _workload("memcached", "memcached")
 XZ = _workload("xz", "xz")
-# A server and a batch job, beside a hog that holds memory.
+# A server and a batch job, beside a hog that holds base pages under every policy.
 MIX = Workload(
-    "mix", "hold fill -k -m $((32 * SCALE))\nmeasure redis xz", 640, programs=("redis", "xz")
+    "mix", "hold fill -k -n -m $((32 * SCALE))\nmeasure redis xz", 640, programs=("redis", "xz")
 )
 WORKLOADS = (REDIS, MEMCACHED, XZ, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
 MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED)
 
-TUNED = Policy("tuned", stock=True, settings=DEFER.settings + FAST_KHUGEPAGED.settings)
+# The fragmented states of memory turn proactive compaction off; this rival gets it back.
+_PROACTIVE = "echo 20 >/proc/sys/vm/compaction_proactiveness\n"
+TUNED = Policy("tuned", stock=True, settings=_PROACTIVE + DEFER.settings + FAST_KHUGEPAGED.settings)
 ADVISED = Policy("madvise", stock=True, settings=THP_MADVISE + "advised=1")
 RIVALS = (NEVER, ALWAYS, TUNED, ONLY_64K, ADVISED)
 

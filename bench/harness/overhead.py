@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the hooks, a decision and a profile cost, and how that grows."""
 
+from dataclasses import replace
 from math import log
 
 from .cases import CLEAN, THP_MADVISE, Policy, Workload, cases
@@ -29,6 +30,14 @@ BESIDE_A_PROFILE = _unprofiled(
     "echo huge,any,,,0 >$WORK/other.csv\nhold cbmm run $WORK/other.csv -- fill -k -m 2",
 )
 PROFILED = Policy("profiled", settings=THP_MADVISE, profile=("huge,any,,,0",))
+# The slower paths: a small size is allowed, and some profile has had a node row.
+_SMALL = "echo madvise >$THP/hugepages-64kB/enabled\n"
+_PLACING = "echo node,any,,,0 >$WORK/node.csv\ncbmm run $WORK/node.csv -- true\n"
+STOCK_64K = replace(STOCK, name="stock-64k", settings=_SMALL + STOCK.settings)
+ALL_HOOKS = _unprofiled("beside-all-hooks", _SMALL + _PLACING + BESIDE_A_PROFILE.settings)
+PROFILED_ALL_HOOKS = replace(
+    PROFILED, name="profiled-all-hooks", settings=_SMALL + _PLACING + PROFILED.settings
+)
 FAULT_EVENT = _unprofiled(
     "fault-event", "mkdir $TRACING\necho 1 >$TRACING/events/cbmm/fault/enable"
 )
@@ -36,6 +45,7 @@ HISTOGRAMS = _unprofiled("fault-histograms", "echo 1 >$CBMM/fault_histograms")
 
 CASES = [
     *cases(OPERATIONS, CLEAN, 3, STOCK, UNPROFILED, BESIDE_A_PROFILE, PROFILED),
+    *cases(OPERATIONS, CLEAN, 3, STOCK_64K, ALL_HOOKS, PROFILED_ALL_HOOKS),
     *cases(OPERATIONS, CLEAN, 1, FAULT_EVENT, HISTOGRAMS),
     *cases(SCALING, CLEAN, 1, Policy("cbmm", settings=THP_MADVISE)),
 ]
@@ -56,9 +66,9 @@ def _growth(name: str, small: int) -> Target:
     )
 
 
-def _added(policy: Policy, column: Column, percent: float) -> Target:
+def _added(policy: Policy, column: Column, percent: float, stock: Policy = STOCK) -> Target:
     case, what = f"operations/clean/{policy.name}", column.title.replace("ns", "% over stock")
-    return Target(case, what, column.measure, percent, controls=("operations/clean/stock",))
+    return Target(case, what, column.measure, percent, controls=(f"operations/clean/{stock.name}",))
 
 
 FAULT = Column("Base fault, ns", figure("fault_ns"))
@@ -95,9 +105,12 @@ TABLES = [
 
 TARGETS = [
     *(_added(BESIDE_A_PROFILE, column, 1) for column in OPERATION_COLUMNS),
+    _added(ALL_HOOKS, FAULT, 1, STOCK_64K),
     _added(PROFILED, FAULT, 5),
+    _added(PROFILED_ALL_HOOKS, FAULT, 5, STOCK_64K),
     Target("scaling/clean/cbmm", "A decision, 10 rows, ns", SMALL_DECISION.measure, 500),
     Target("scaling/clean/cbmm", "A decision, 65,536 rows, ns", LARGE_DECISION.measure, 1000),
+    Target("scaling/clean/cbmm", "A row's first decision, ns", FIRST_DECISION.measure, 1000),
     _growth("disjoint", 6500),
     _growth("overlapping", 6500),
     _growth("mmap", 1000),

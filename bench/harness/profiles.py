@@ -61,7 +61,8 @@ def with_stall(recorded: Recorded, program: str) -> Sequence[str]:
 
 
 def without_stall(recorded: Recorded, program: str) -> Sequence[str]:
-    return [row for row in recorded(program) if not row.startswith("stall,")]
+    """Without eager rows too, which would move time out of the faults that are timed."""
+    return [row for row in recorded(program) if not row.startswith(("stall,", "eager,"))]
 
 
 def _mean_benefit(rows: Sequence[str]) -> float:

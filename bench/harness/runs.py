@@ -52,8 +52,9 @@ def read_results(cases: Sequence[Case], directory: Path) -> tuple[Results, set[s
     return results, instruments
 
 
-def measure(machine: Machine, cases: Sequence[Case], directory: Path, recorded: Recorded) -> None:
-    """Makes the runs that are missing or stale: every case's first, then its second, and so on."""
+def measure(machine: Machine, cases: Sequence[Case], directory: Path, recorded: Recorded) -> int:
+    """Makes the runs that are missing or stale: every case's first, then its second, and so on.
+    Returns how many failed."""
     guests = {case: case.guest(recorded) for case in cases}
     runs = []
     for case, guest in guests.items():
@@ -64,13 +65,21 @@ def measure(machine: Machine, cases: Sequence[Case], directory: Path, recorded: 
                 runs.append((boot, case, fingerprints[0]))
     runs.sort(key=itemgetter(0))
 
+    failures = 0
     began = time.monotonic()
     for done, (boot, case, fingerprint) in enumerate(runs):
         started = time.monotonic()
         minutes = (started - began) / 60 * (len(runs) - done) / max(done, 1)
         left = f", about {minutes:.0f} min left" if done else ""
         print(f"[{done + 1}/{len(runs)}{left}] {case.name} {boot}", file=sys.stderr, flush=True)
-        figures = parse_figures(machine.boot(guests[case]))
+        try:
+            figures = parse_figures(machine.boot(guests[case]))
+        except BenchError as error:
+            print(f"{case.name} {boot}: {error}", file=sys.stderr)
+            # A stale result must not stand in for this one.
+            _file(directory, case, boot).unlink(missing_ok=True)
+            failures += 1
+            continue
         record = {
             "case": case.name,
             "fingerprint": fingerprint,
@@ -79,6 +88,7 @@ def measure(machine: Machine, cases: Sequence[Case], directory: Path, recorded: 
             "figures": figures,
         }
         _write(_file(directory, case, boot), json.dumps(record, indent=1) + "\n")
+    return failures
 
 
 def _write(file: Path, text: str) -> None:

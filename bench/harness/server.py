@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -49,8 +50,11 @@ def _settings_kept() -> Iterator[None]:
         yield
     finally:
         for file, value in saved.items():
-            if _read_setting(file) != value:
-                file.write_text(value)
+            try:
+                if _read_setting(file) != value:
+                    file.write_text(value)
+            except OSError as error:
+                print(f"could not set {file} back to {value.strip()}: {error}", file=sys.stderr)
         for directory in filter(Path.exists, DIRECTORIES):
             directory.rmdir()
 
@@ -89,6 +93,8 @@ class Server(Machine):
         with _settings_kept(), TemporaryDirectory(prefix="cbmm-bench-") as work:
             if self.patched:
                 (MM / "cbmm/mode").write_text("off" if guest.stock else "on")
+                for model in MM.glob("cbmm/models/*"):
+                    model.write_text("1")
             # The nearest that we can come to a fresh boot
             os.sync()
             (VM / "drop_caches").write_text("3")
