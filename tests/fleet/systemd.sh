@@ -37,7 +37,8 @@ manage() {
 
 attach() {
 	command=$(sed -n 's/^ExecStart=//p' /usr/lib/systemd/system/redis-server.service)
-	sed "s|COMMAND\$|$command|" /usr/share/cbmm/systemd/cbmm.conf >$UNITS/redis-server.service.d/cbmm.conf
+	sed "s|COMMAND\$|$command|; s|^#ExecPaths|ExecPaths|" /usr/share/cbmm/systemd/cbmm.conf \
+		>$UNITS/redis-server.service.d/cbmm.conf
 	manage daemon-reload
 }
 

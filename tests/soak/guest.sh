@@ -14,7 +14,7 @@ STRESSORS='vm mmap mremap brk madvise malloc mmapfork vm-rw mprotect bigheap'
 # Each must have moved, or the soak has missed a part of CBMM.
 COUNTERS='cbmm_fault_grant cbmm_failed cbmm_pool_hit cbmm_pool_released cbmm_promoted
 	cbmm_eager_pages cbmm_given_back cbmm_place_grant cbmm_profile_loaded pswpout pswpin'
-EVENTS='keeper stress-ng replacement mode kill limit cpu-hotplug memory-hotplug'
+EVENTS='replacement mode kill limit cpu-hotplug memory-hotplug'
 
 # Sets $picked to one of the arguments.
 pick() {
@@ -85,7 +85,8 @@ run_in() {
 }
 
 keep() {
-	run_in "$1" keeper $RANDOM 20 >>keeper.log 2>/dev/null && note keeper
+	run_in "$1" keeper $RANDOM 20 >>keeper.log 2>/dev/null
+	echo "keeper-$1 $?" >>statuses
 }
 
 # shellcheck disable=SC2086
@@ -94,7 +95,7 @@ stress() {
 	shift $(($(grep -c stress-ng events) % $#))
 	run_in roomy stress-ng "--$1" 1 --verify --timeout 15 --oomable --vm-bytes 32M --mmap-bytes 16M \
 		--mremap-bytes 16M --malloc-bytes 4M --malloc-max 16 --vm-rw-bytes 8M >>stress-ng.log 2>&1
-	echo "$1 $?" >>stress-ng.statuses
+	echo "$1 $?" >>statuses
 	note stress-ng
 }
 
@@ -203,7 +204,12 @@ echo 0 | tee $DEBUG/failslab/probability >$DEBUG/fail_page_alloc/probability
 
 check 'no byte was corrupted' finds_nothing CORRUPT keeper.log
 check 'stress-ng verified its memory' finds_nothing -E ' (fail|error): ' stress-ng.log
-sort stress-ng.statuses | uniq -c | awk '{ print "# stress-ng --" $2 ": status " $3 ", " $1 " times" }'
+sort statuses | uniq -c | awk '{ print "# " $2 ": status " $3 ", " $1 " times" }'
+# SIGILL, SIGABRT, SIGBUS or SIGSEGV. An injected failure of exec ends in the last.
+check 'nothing crashed' finds_nothing -E '^(keeper-(roomy|tight)|[^k].*) 13[2459]$' statuses
+for workload in keeper-roomy keeper-tight $STRESSORS; do
+	happened "$workload" "$(grep -cx "$workload 0" statuses)"
+done
 check 'swap is given back' swapoff /dev/vda
 check 'kmemleak finds nothing' nothing_leaked
 for event in $EVENTS; do

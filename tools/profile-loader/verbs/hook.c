@@ -19,6 +19,8 @@
 #define ANNOTATION	"cbmm.profile"
 #define DIRECTORY	"/etc/cbmm/profiles"
 #define LARGEST_STATE	SZ_8M
+/* A file that blocks must not hold up the container. */
+#define PATIENCE_SECONDS 30
 
 static bool is_plain_name(const char *name)
 {
@@ -92,6 +94,7 @@ static int hook(const struct verb *verb, int argc, char **argv)
 	}
 	if (!child) {
 		dup2(ends[1], STDERR_FILENO);
+		alarm(PATIENCE_SECONDS);
 		load_annotated(state, arguments[0] ?: DIRECTORY);
 		exit(EXIT_SUCCESS);
 	}
