@@ -12,6 +12,8 @@ from .messages import ProfilerError, failure, printable
 from .units import MIB
 
 LARGEST_FILE = 64 * MIB
+# So that a time fits a profile, in nanoseconds
+LARGEST_NUMBER = 1 << 63
 SEPARATORS = ",;\t"
 GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*")
 
@@ -89,7 +91,7 @@ def parse_cycles(cell: str) -> float:
 def parse_seconds(cell: str, decimal_comma: bool) -> float:
     if "," in cell and GROUPED.fullmatch(cell) and not decimal_comma:
         raise CellError(f'"{cell}" is ambiguous: use a decimal point, and no digit groups')
-    return parse_number(cell)
+    return parse_number(cell, LARGEST_NUMBER / 1e9)
 
 
 def has_decimal_comma(rows: list[Row]) -> bool:
@@ -97,10 +99,10 @@ def has_decimal_comma(rows: list[Row]) -> bool:
     return any(not GROUPED.fullmatch(number) for number in numbers)
 
 
-def parse_number(cell: str) -> float:
+def parse_number(cell: str, largest: float = LARGEST_NUMBER) -> float:
     text = cell.replace(",", ".")
     if not re.fullmatch(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", text, re.IGNORECASE):
         raise CellError(f'"{cell}" is not a number of 0 or more')
-    if float(text) >= 1 << 63:
+    if float(text) >= largest:
         raise CellError(f"{cell} is too large")
     return float(text)
