@@ -85,7 +85,7 @@ def parse_cycles(cell: str) -> float:
     """Cycles are whole, so a mark before three digits groups them."""
     if grouped := GROUPED.fullmatch(cell):
         cell = cell.replace(grouped[1], "")
-    return parse_address(cell) if cell.lower().startswith("0x") else parse_number(cell)
+    return parse_number(str(parse_address(cell)) if cell.lower().startswith("0x") else cell)
 
 
 def parse_seconds(cell: str, decimal_comma: bool) -> float:
