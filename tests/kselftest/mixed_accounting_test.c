@@ -18,8 +18,8 @@
 
 CBMM_FIXTURE(accounting)
 
-/* The pages on the free lists of a type; for NULL, of all that count as free. */
-static long listed_pages(const char *wanted)
+/* The pages in free pieces of @least bytes or more, of a type; for NULL, of all that count. */
+static long listed_pieces(const char *wanted, size_t least)
 {
 	FILE *file = open_records("/proc/pagetypeinfo");
 	char line[256], type[16], *rest;
@@ -32,10 +32,15 @@ static long listed_pages(const char *wanted)
 			continue;
 		rest = line + end;
 		for (int order = 0; order < 16; order++)
-			pages += strtol(rest, &rest, 10) << order;
+			pages += (strtol(rest, &rest, 10) << order) * (PAGE << order >= least);
 	}
 	fclose(file);
 	return pages;
+}
+
+static long listed_pages(const char *wanted)
+{
+	return listed_pieces(wanted, PAGE);
 }
 
 /* Reading allocates too, so one look may be off. */
@@ -116,18 +121,21 @@ TEST_F(accounting, blocks_that_fall_wholly_free_are_not_mixed)
 {
 	size_t count = HOLES / PAGE / 2;
 	char *tables;
-	long peak;
+	long unmixed;
 
 	if (access(CBMM "node0/mixed_pageblocks", F_OK))
 		SKIP(return, "needs mixed_pageblocks=on");
 
 	fragment_memory(HOLES, PAGE);
 	tables = page_tables(count);
-	ASSERT_TRUE(eventually((peak = read_number(CBMM "node0/mixed_pageblocks")) >= 4));
+	ASSERT_TRUE(eventually(read_number(CBMM "node0/mixed_pageblocks") >= 4));
+	unmixed = vmstat("pageblock_unmixed");
 	write_text(CGROUPS "fragmenter/cgroup.kill", "1");
 	ASSERT_GT(wait(NULL), 0);
 	unmap(tables, count * BLOCK);
-	EXPECT_LT(listed_pages("Mixed"), peak * BLOCK / PAGE / 2);
+	/* The last pages wait for a grace period, and then on a per-CPU list. */
+	EXPECT_TRUE(eventually(vmstat("pageblock_unmixed") > unmixed));
+	EXPECT_EQ(0, listed_pieces("Mixed", BLOCK));
 
 	write_text(SYSCTL_VM "compact_memory", "1");
 	EXPECT_TRUE(intact(dense_blocks(8), 8 * BLOCK, PAGE));
