@@ -281,6 +281,7 @@ int cbmm_faults_show(struct seq_file *m, void *unused);
 void cbmm_fault_histograms_changed(void);
 
 /* Models that replace the built-in ones: estimator_bpf.c */
+u64 bpf_cbmm_ancestor_cgroup_id(u32 tgid, int level);
 
 #ifdef CONFIG_CBMM_BPF
 DECLARE_STATIC_KEY_FALSE(cbmm_bpf_in_use);

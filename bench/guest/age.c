@@ -109,7 +109,7 @@ static void delete_file(const char *name)
 		err(1, "deleting %s", name);
 }
 
-static void for_each_file(int group, void (*action)(const char *name))
+static void visit_files(int group, void (*action)(const char *name))
 {
 	char name[16];
 
@@ -138,7 +138,7 @@ static void age(bool await_rcu)
 			usleep(PAUSE_US);
 		for (; oldest < next; oldest++)
 			if (oldest % SURVIVOR_EVERY)
-				for_each_file(oldest, delete_file);
+				visit_files(oldest, delete_file);
 		if (await_rcu) {
 			deferred_kib += slab_kib();
 			usleep(PAUSE_US);
@@ -148,7 +148,7 @@ static void age(bool await_rcu)
 		grown_kib -= slab_kib();
 		for (int end = next + 1 + random() % MAX_BURST; next < end; next++) {
 			churn(CHURN);
-			for_each_file(next, create_file);
+			visit_files(next, create_file);
 		}
 		grown_kib += slab_kib();
 	}
