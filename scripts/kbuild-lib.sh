@@ -27,6 +27,8 @@ select_kernel() {
 	stock) source_tree=$STOCK ;;
 	*) die "unknown flavour '$2': use test, debug, bpf, debian or stock" ;;
 	esac
+	# BTF needs the debug information's types, and not where variables live, which is slow.
+	[[ ${names[-1]} != bpf ]] || export KCFLAGS=${KCFLAGS--fno-var-tracking}
 	[[ ! $variant ]] || names+=("variants/$variant")
 
 	fragments=("${names[@]/%/.config}")
