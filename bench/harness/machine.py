@@ -5,6 +5,7 @@ import argparse
 import hashlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -84,6 +85,7 @@ class Machine(ABC):
         script = whole_script(guest)
         words = set(re.findall(r"[\w-]+", script))
         files = [file for file in sorted(self.programs.iterdir()) if file.name in words]
+        files += [installed(HOST_PROGRAMS[name]) for name in guest.programs if name in HOST_PROGRAMS]
         if not guest.stock:
             files.append(self.cbmm)
         digest = hashlib.sha256(repr((guest, script, self.scale)).encode() + kernel)
@@ -146,6 +148,12 @@ class Emulator(Machine):
     def _append(self, guest: Guest) -> str:
         off = "cbmm=off" if guest.stock and not self.stock_kernel else ""
         return f"init_on_alloc=0 kunit.enable=0 {off} {guest.boot_options}"
+
+
+def installed(program: str) -> Path:
+    if not (path := shutil.which(program)):
+        raise BenchError(f"{program} is not installed")
+    return Path(path)
 
 
 def whole_script(guest: Guest) -> str:

@@ -94,6 +94,7 @@ COLUMNS = (
     Column("Run time, ms", figure("run_ns", 1e6)),
     COVERAGE,
     RESIDENT,
+    Column("Left in the pool, MiB", lambda figures: figures.get("pool_pages_after", 0) * 2),
     Column("Background CPU, ms", figure("background_ns", 1e6)),
 )
 REQUESTS = [

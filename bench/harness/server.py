@@ -70,6 +70,11 @@ def _end_group(leader: subprocess.Popen[bytes]) -> None:
             time.sleep(0.1)
 
 
+def _zeroing_options() -> str:
+    """These change what a fault costs, so results made under different ones do not compare."""
+    return " ".join(re.findall(r"\binit_on_\w+=\S+", Path("/proc/cmdline").read_text()))
+
+
 class Server(Machine):
     @property
     def patched(self) -> bool:
@@ -77,7 +82,8 @@ class Server(Machine):
 
     def instrument(self, stock: bool) -> str:
         state = "unpatched" if not self.patched else "CBMM off" if stock else "CBMM on"
-        return f"Linux {os.uname().release}, {state}, on the clock of the machine that ran it"
+        system = f"Linux {os.uname().release} ({_zeroing_options() or 'default init_on_alloc'})"
+        return f"{system}, {state}, on the clock of the machine that ran it"
 
     def can_run(self, stock: bool, boot_options: str) -> bool:
         return (stock or self.patched) and not boot_options
@@ -87,7 +93,7 @@ class Server(Machine):
         system = os.uname()
         patched = [f"{system.release} {system.version}"] if self.patched else []
         kernels = [*patched, "unpatched"] if guest.stock else patched
-        return [self._digest(guest, kernel.encode()) for kernel in kernels]
+        return [self._digest(guest, (kernel + _zeroing_options()).encode()) for kernel in kernels]
 
     def boot(self, guest: Guest) -> str:
         with _settings_kept(), TemporaryDirectory(prefix="cbmm-bench-") as work:
