@@ -21,6 +21,9 @@ $(HEADERS):
 $(O)/%.o: $(SELFTESTS)/%.c | $(HEADERS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) -fmacro-prefix-map=$(<D)/= -c -o $@ $<
 
+# As upstream builds them: an optimiser drops their writes to memory that is then freed.
+$(O)/cgroup/%.o: CFLAGS += -O0
+
 $(O)/bin/uffd-unit-tests: $(O)/mm/uffd-common.o
 
 $(O)/bin/%: $(O)/mm/%.o $(O)/mm/vm_util.o $(O)/mm/thp_settings.o
