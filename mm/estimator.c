@@ -68,21 +68,20 @@
 
 static_assert(PROFILE_WHOLE == CBMM_CERTAIN);
 
-/* Are the large pages of this process put to the estimator, if only in shadow mode? */
 bool __mm_estimator_decides(struct mm_estimator *est)
 {
-	return cbmm_setting(mode) != CBMM_MODE_OFF && cbmm_setting(huge) &&
-	       (test_bit(CBMM_GOVERNED, &est->flags) ||
-		(mm_estimator_may_adopt() && cbmm_bpf_adopted(est)));
+	return cbmm_decides(est);
 }
 
-/* And do its verdicts count? */
 bool __mm_estimator_governs(struct mm_estimator *est)
 {
-	return cbmm_setting(mode) == CBMM_MODE_ON && __mm_estimator_decides(est);
+	return cbmm_governs(est);
 }
 
-/* The mm's owner and not current, which may be a debugger or one of our threads. */
+/*
+ * The mm's owner and not current, which may be a debugger or one of our threads.
+ * @comm is NULL, or zeroed.
+ */
 void cbmm_identify(struct mm_struct *mm, struct cbmm_process *process, char *comm)
 {
 	struct task_struct *owner;
@@ -94,7 +93,7 @@ void cbmm_identify(struct mm_struct *mm, struct cbmm_process *process, char *com
 	process->tgid = owner->tgid;
 	process->cgroup_id = cgroup_id(task_dfl_cgroup(owner));
 	if (comm)
-		strscpy(comm, owner->comm, TASK_COMM_LEN);
+		memcpy(comm, owner->comm, TASK_COMM_LEN - 1);
 }
 
 /* Whoever made a user namespace answers for all of the users in it. */
@@ -119,19 +118,19 @@ static struct cbmm_inputs *begin(struct cbmm_decision *d, struct mm_estimator *e
 				 enum cbmm_point point, unsigned long address,
 				 unsigned long size, int node)
 {
-	*d = (struct cbmm_decision) {
-		.estimate.in = {
-			.point = point,
-			.node = node,
-			.address = address,
-			.size = size,
-			.pages = size >> PAGE_SHIFT,
-		},
-		.shadow = cbmm_setting(mode) != CBMM_MODE_ON,
-	};
+	struct cbmm_inputs *in = &d->estimate.in;
+
+	/* Padding too, which a BPF model can read. */
+	memset(d, 0, sizeof(*d));
+	in->point = point;
+	in->node = node;
+	in->address = address;
+	in->size = size;
+	in->pages = size >> PAGE_SHIFT;
+	d->shadow = cbmm_setting(mode) != CBMM_MODE_ON;
 	if (est)
-		cbmm_identify(est->mm, &d->estimate.in.process, d->comm);
-	return &d->estimate.in;
+		cbmm_identify(est->mm, &in->process, d->comm);
+	return in;
 }
 
 static void cite(struct cbmm_decision *d, const struct cbmm_binding *binding,
@@ -254,6 +253,7 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
 			 (in->untouched && !may_speculate(vma));
 	in->headroom = cbmm_headroom(est->mm, node, true);
+	in->cpu_busy = other_task_runnable();
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);
 	/* khugepaged has no budget for compaction, and serves other processes too. */

@@ -53,6 +53,8 @@ enum cbmm_pressure {
 
 enum {
 	CBMM_GOVERNED,		/* the profile applies, and has a huge row */
+	CBMM_PRICES_SMALL,	/* it has one for a size below PMD_SIZE */
+	CBMM_PLACES,		/* it has a node row */
 	CBMM_ANCHORED,		/* heap and data have been located */
 	CBMM_SPECULATED,	/* was ever given pages that it had not touched */
 	CBMM_POPULATED,		/* base pages among them */
@@ -150,7 +152,10 @@ extern atomic_t cbmm_nr_governed;
 int cbmm_activate(void);
 struct mm_estimator *cbmm_attach(struct mm_struct *mm);
 
-/* Decisions: estimator.c. The cbmm_decide_*() functions neither act nor record. */
+/*
+ * Decisions: estimator.c. The cbmm_decide_*() functions neither act nor record.
+ * They write all of the decision, which a hot path may declare __uninitialized.
+ */
 
 enum cbmm_verdict {
 	CBMM_GRANT,
@@ -301,5 +306,19 @@ void cbmm_bpf_price(struct cbmm_decision *d);
 bool cbmm_bpf_prices_eager(struct mm_estimator *est);
 bool cbmm_bpf_adopted(struct mm_estimator *est);
 ssize_t cbmm_bpf_show_name(char *buf);
+
+/* Are the large pages of this process put to the estimator, if only in shadow mode? */
+static inline bool cbmm_decides(struct mm_estimator *est)
+{
+	return cbmm_setting(mode) != CBMM_MODE_OFF && cbmm_setting(huge) &&
+	       (test_bit(CBMM_GOVERNED, &est->flags) ||
+		(mm_estimator_may_adopt() && cbmm_bpf_adopted(est)));
+}
+
+/* And do its verdicts count? */
+static inline bool cbmm_governs(struct mm_estimator *est)
+{
+	return cbmm_setting(mode) == CBMM_MODE_ON && cbmm_decides(est);
+}
 
 #endif /* _MM_ESTIMATOR_H */

@@ -46,6 +46,15 @@ static inline struct mm_estimator *mm_estimator_of(struct mm_struct *mm)
 	return mm_estimator_used() && mm ? READ_ONCE(mm->estimator) : NULL;
 }
 
+/*
+ * For the fault path, where a VMA always has an mm and each instruction counts.
+ * In line, the test costs a machine without profiles one jump, and others none.
+ */
+static inline struct mm_estimator *mm_estimator_of_vma(struct vm_area_struct *vma)
+{
+	return static_branch_likely(&mm_estimator_in_use) ? READ_ONCE(vma->vm_mm->estimator) : NULL;
+}
+
 static inline void mm_estimator_init(struct mm_struct *mm)
 {
 	mm->estimator = NULL;
@@ -61,6 +70,7 @@ static inline bool mm_estimator_used(void) { return false; }
 static inline bool mm_estimator_may_adopt(void) { return false; }
 static inline bool mm_estimator_may_place(void) { return false; }
 static inline struct mm_estimator *mm_estimator_of(struct mm_struct *mm) { return NULL; }
+static inline struct mm_estimator *mm_estimator_of_vma(struct vm_area_struct *vma) { return NULL; }
 static inline void mm_estimator_init(struct mm_struct *mm) { }
 static inline void mm_estimator_pool_pause(void) { }
 static inline void mm_estimator_pool_resume(void) { }
@@ -161,6 +171,7 @@ void __mm_estimator_adopt(struct mm_struct *mm);
 void __mm_estimator_pages_changed(struct mm_estimator *est);
 struct folio *__mm_estimator_fault(struct mm_estimator *est, struct vm_fault *vmf,
 				   unsigned long *orders);
+unsigned long __mm_estimator_small_orders(struct mm_estimator *est, struct vm_area_struct *vma);
 bool __mm_estimator_read_allocates(struct mm_estimator *est, struct vm_fault *vmf);
 bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vma,
 			     unsigned long address, bool *mmap_locked);
@@ -190,17 +201,30 @@ static inline unsigned long mm_estimator_thp_flags(struct vm_area_struct *vma)
 /* The same in shadow mode too, for paths that go on to mm_estimator_fault(). */
 static inline unsigned long mm_estimator_fault_flags(struct vm_area_struct *vma)
 {
-	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
+	struct mm_estimator *est = mm_estimator_of_vma(vma);
 
 	return est && vma_is_anonymous(vma) && __mm_estimator_decides(est) ? VM_HUGEPAGE : 0;
 }
 
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+/* The orders below PMD_ORDER that a fault in the anonymous @vma should consider. */
+static inline unsigned long mm_estimator_small_orders(struct vm_area_struct *vma)
+{
+	struct mm_estimator *est = mm_estimator_of_vma(vma);
+
+	if (unlikely(est))
+		return __mm_estimator_small_orders(est, vma);
+	return thp_vma_allowable_orders(vma, vma->vm_flags, TVA_IN_PF | TVA_ENFORCE_SYSFS,
+					BIT(PMD_ORDER) - 1);
+}
+#endif
+
 /* A block of @vma may have become worth collapsing. Does not sleep. */
 static inline void mm_estimator_pages_changed(struct vm_area_struct *vma)
 {
-	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
+	struct mm_estimator *est = mm_estimator_of_vma(vma);
 
-	if (est && vma_is_anonymous(vma))
+	if (unlikely(est) && vma_is_anonymous(vma))
 		__mm_estimator_pages_changed(est);
 }
 
@@ -214,14 +238,15 @@ static inline void mm_estimator_enter_fault(struct vm_area_struct *vma)
 /**
  * mm_estimator_fault - decide which large page, if any, serves an anonymous fault
  * @vmf: the fault, which may hold only the VMA lock
- * @orders: on entry, the orders that fit and that mm_estimator_fault_flags()
- *	allows; on a return of NULL, those that the caller may try by itself
+ * @orders: on entry, the orders that fit and that mm_estimator_fault_flags() or
+ *	mm_estimator_small_orders() allows; on a return of NULL, those that the
+ *	caller may try by itself
  *
  * Return: a charged and zeroed folio to map, or NULL.
  */
 static inline struct folio *mm_estimator_fault(struct vm_fault *vmf, unsigned long *orders)
 {
-	struct mm_estimator *est = mm_estimator_of(vmf->vma->vm_mm);
+	struct mm_estimator *est = mm_estimator_of_vma(vmf->vma);
 
 	return est ? __mm_estimator_fault(est, vmf, orders) : NULL;
 }
@@ -229,7 +254,7 @@ static inline struct folio *mm_estimator_fault(struct vm_fault *vmf, unsigned lo
 /* Would the zero page, once written to, cost this read fault a small large page? */
 static inline bool mm_estimator_read_allocates(struct vm_fault *vmf)
 {
-	struct mm_estimator *est = mm_estimator_of(vmf->vma->vm_mm);
+	struct mm_estimator *est = mm_estimator_of_vma(vmf->vma);
 
 	return est && __mm_estimator_read_allocates(est, vmf);
 }

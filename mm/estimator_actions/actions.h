@@ -23,6 +23,9 @@ bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d);
 bool cbmm_can_compact(int node);
 struct folio *cbmm_compact(struct cbmm_decision *d);
 
+/* fault.c */
+void cbmm_hold_zero_page(struct mm_estimator *est);
+
 /* give_back.c */
 void cbmm_speculate(struct mm_estimator *est, bool base_pages);
 

@@ -138,7 +138,7 @@ bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vm
 	struct cbmm_decision d;
 
 	/* khugepaged holds only mmap_lock against exit, and a collapse drops it. */
-	if (__mm_estimator_decides(est) && cbmm_take_census(vma, address, &census) &&
+	if (cbmm_decides(est) && cbmm_take_census(vma, address, &census) &&
 	    mmget_not_zero(mm)) {
 		cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_KHUGEPAGED);
 		if (cbmm_acts(&d)) {
@@ -154,6 +154,6 @@ bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vm
 			return true;
 	}
 	/* Leave khugepaged only the blocks that it would have come to without our flags. */
-	return __mm_estimator_governs(est) ||
+	return cbmm_governs(est) ||
 	       !thp_vma_allowable_order(vma, vma->vm_flags, TVA_ENFORCE_SYSFS, PMD_ORDER);
 }

@@ -116,6 +116,12 @@ static struct page *find_block(int node, struct compactor *compactor)
 	return best;
 }
 
+/* By a pin, a pipe or I/O, beside the caller: migration would fail on it. */
+static bool held_by_others(struct folio *folio)
+{
+	return folio_ref_count(folio) > folio_expected_ref_count(folio) + 1;
+}
+
 /* All of the block's folios or none: moving only some would be work for nothing. */
 static bool isolate_block(struct page *first, struct list_head *folios)
 {
@@ -128,7 +134,7 @@ static bool isolate_block(struct page *first, struct list_head *folios)
 		if (!folio)
 			continue;
 		isolated = folio_test_lru(folio) && folio_order(folio) < PMD_ORDER &&
-			   !folio_maybe_dma_pinned(folio) && isolate_folio_to_list(folio, folios);
+			   !held_by_others(folio) && isolate_folio_to_list(folio, folios);
 		folio_put(folio);
 		if (!isolated)
 			return false;
@@ -193,6 +199,7 @@ struct folio *cbmm_compact(struct cbmm_decision *d)
 {
 	int node = d->estimate.in.node;
 	struct compactor *compactor = &compactors[node];
+	u64 estimated = cbmm_compact_cost(&d->estimate.in);
 	u64 began = task_sched_runtime(current), spent;
 	struct folio *folio = NULL;
 	struct page *block;
@@ -204,11 +211,11 @@ struct folio *cbmm_compact(struct cbmm_decision *d)
 
 	/* The cost of a page includes the failures before it, and those count at once. */
 	spent = task_sched_runtime(current) - began + READ_ONCE(compactor->wasted_ns);
-	if (folio || spent > d->estimate.share.compact) {
+	if (folio || spent > estimated) {
 		/* The model adds the search, which changes faster than an average can follow. */
 		cbmm_learn(node, CBMM_COST_COMPACT,
 			   spent - min(spent, cbmm_search_cost(&d->estimate.in)));
-		cbmm_check_estimate(CBMM_CHECKED_COMPACT, d->estimate.share.compact, spent);
+		cbmm_check_estimate(CBMM_CHECKED_COMPACT, estimated, spent);
 	}
 	WRITE_ONCE(compactor->wasted_ns, folio ? 0 : spent);
 	return folio;

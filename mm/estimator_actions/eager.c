@@ -123,7 +123,7 @@ static void populate_range(struct mm_estimator *est, unsigned long start, unsign
 
 void __mm_estimator_writable(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	if (__mm_estimator_decides(est)) {
+	if (cbmm_decides(est)) {
 		cbmm_prezero_mapped(est, start, end);
 		/* Growth may have completed a block whose first pages came too early. */
 		cbmm_promote_kick(est);

@@ -30,6 +30,14 @@ static unsigned long priced_orders(struct mm_estimator *est)
 	return binding ? binding->profile->orders : 0;
 }
 
+/* Asked in every base fault, so a profile that prices no such size must be quick to say so. */
+unsigned long __mm_estimator_small_orders(struct mm_estimator *est, struct vm_area_struct *vma)
+{
+	if (!test_bit(CBMM_PRICES_SMALL, &est->flags) && !cbmm_bpf_loaded() && cbmm_governs(est))
+		return 0;
+	return allowed_orders(vma, cbmm_decides(est) ? VM_HUGEPAGE : 0, SMALL_ORDERS);
+}
+
 /* Eager paging must not populate more than was decided. */
 static unsigned long fit_eager_range(unsigned long address, unsigned long orders)
 {
@@ -60,7 +68,7 @@ static void choose(struct cbmm_decision *best, struct mm_estimator *est, struct 
 		   unsigned long orders)
 {
 	int order = highest_order(orders);
-	struct cbmm_decision d;
+	struct cbmm_decision d __uninitialized;
 	bool better;
 
 	decide(best, est, vmf, order);
@@ -91,7 +99,7 @@ static unsigned long small_orders(struct mm_estimator *est, struct vm_fault *vmf
 static void decide_pmd(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf)
 {
 	unsigned long orders = small_orders(est, vmf);
-	struct cbmm_decision small;
+	struct cbmm_decision small __uninitialized;
 
 	decide(d, est, vmf, PMD_ORDER);
 	if (d->verdict != CBMM_GRANT || !orders)
@@ -186,9 +194,32 @@ static struct folio *act(struct cbmm_decision *d, struct mm_estimator *est, stru
 	return folio;
 }
 
-static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf)
+/* At a load, since making the huge zero page is a stall; and only if that needs no compaction. */
+void cbmm_hold_zero_page(struct mm_estimator *est)
 {
-	struct cbmm_decision d;
+	if (PMD_SIZE > SZ_2M || !cbmm_governs(est) || !hugepage_global_enabled() ||
+	    !transparent_hugepage_use_zero_page())
+		return;
+	if (READ_ONCE(huge_zero_folio) || cbmm_node_has_free(numa_mem_id(), PMD_ORDER, WMARK_LOW))
+		mm_get_huge_zero_folio(est->mm);
+}
+
+/*
+ * A block that is read before it is written would take two faults for each base
+ * page. The huge zero page saves one, but leaves no room for a smaller size.
+ */
+static bool zero_page_will_do(const struct cbmm_decision *d, struct mm_estimator *est,
+			      struct vm_fault *vmf)
+{
+	return !(vmf->flags & FAULT_FLAG_WRITE) && d->estimate.benefit &&
+	       !d->estimate.in.unsuitable && !small_orders(est, vmf) &&
+	       test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags) &&
+	       transparent_hugepage_use_zero_page() && !mm_forbids_zeropage(est->mm);
+}
+
+static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, bool *zero_page)
+{
+	struct cbmm_decision d __uninitialized;
 	struct folio *folio;
 
 	decide_pmd(&d, est, vmf);
@@ -206,6 +237,7 @@ static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf)
 		count_vm_event(CBMM_POOL_MISS);
 		cbmm_prezero_wanted(est, d.estimate.in.node, false);
 	}
+	*zero_page = !folio && zero_page_will_do(&d, est, vmf);
 	return folio;
 }
 
@@ -213,7 +245,7 @@ static struct folio *small_fault(struct mm_estimator *est, struct vm_fault *vmf,
 				 unsigned long orders)
 {
 	struct folio *folio = NULL;
-	struct cbmm_decision d;
+	struct cbmm_decision d __uninitialized;
 
 	for (orders &= priced_orders(est); orders; orders &= ~BIT(ilog2(d.estimate.in.pages))) {
 		choose(&d, est, vmf, orders);
@@ -232,13 +264,18 @@ struct folio *__mm_estimator_fault(struct mm_estimator *est, struct vm_fault *vm
 {
 	unsigned long wanted = fit_eager_range(vmf->address, *orders);
 	struct folio *folio = NULL;
+	bool zero_page = false;
 
-	if (wanted && __mm_estimator_decides(est))
-		folio = wanted == BIT(PMD_ORDER) ? pmd_fault(est, vmf) :
+	if (wanted && cbmm_decides(est))
+		folio = wanted == BIT(PMD_ORDER) ? pmd_fault(est, vmf, &zero_page) :
 						   small_fault(est, vmf, wanted);
 
-	/* The caller got here by our flags: leave it only what it would have had without. */
-	*orders = __mm_estimator_governs(est) ? 0 : allowed_orders(vmf->vma, 0, wanted);
+	if (cbmm_governs(est))
+		/* For a read, the caller tries the zero page and nothing else. */
+		*orders = zero_page ? wanted : 0;
+	else
+		/* It got here by our flags: leave it only what it would have had without. */
+		*orders = allowed_orders(vmf->vma, 0, wanted);
 	return folio;
 }
 
@@ -260,10 +297,10 @@ static unsigned long vacant_orders(struct vm_fault *vmf, unsigned long orders)
 
 bool __mm_estimator_read_allocates(struct mm_estimator *est, struct vm_fault *vmf)
 {
-	struct cbmm_decision d;
+	struct cbmm_decision d __uninitialized;
 	unsigned long orders;
 
-	if (!__mm_estimator_governs(est))
+	if (!cbmm_governs(est))
 		return false;
 	orders = vacant_orders(vmf, small_orders(est, vmf));
 	if (!orders)

@@ -58,18 +58,14 @@ int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
 	return node != NUMA_NO_NODE && cbmm_node_spare(node) ? node : census->majority_node;
 }
 
-int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
-			unsigned long address, int order)
+static noinline int place(struct mm_estimator *est, struct vm_area_struct *vma,
+			  unsigned long address, int order)
 {
 	const struct cbmm_binding *binding;
 	const struct cbmm_row *row;
-	struct cbmm_decision d;
+	struct cbmm_decision d __uninitialized;
 	unsigned long key;
 	int node;
-
-	if (!vma_is_anonymous(vma))
-		return NUMA_NO_NODE;
-	address &= PAGE_MASK;
 
 	guard(rcu)();
 	binding = cbmm_binding_in_force(est);
@@ -86,4 +82,12 @@ int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
 		cbmm_record(est, &d);
 	}
 	return cbmm_setting(mode) == CBMM_MODE_ON ? node : NUMA_NO_NODE;
+}
+
+int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
+			unsigned long address, int order)
+{
+	if (!test_bit(CBMM_PLACES, &est->flags) || !vma_is_anonymous(vma))
+		return NUMA_NO_NODE;
+	return place(est, vma, address & PAGE_MASK, order);
 }

@@ -91,7 +91,12 @@ void cbmm_promote_kick(struct mm_estimator *est)
 
 void __mm_estimator_pages_changed(struct mm_estimator *est)
 {
-	if (__mm_estimator_decides(est))
+	const struct cbmm_promotion *p = &est->promotion;
+
+	/* All but the first fault of each tick end here. */
+	if (READ_ONCE(p->last_change) == jiffies && test_bit(0, &p->changed))
+		return;
+	if (cbmm_decides(est))
 		cbmm_promote_kick(est);
 }
 
@@ -320,7 +325,7 @@ static void work_for(struct mm_estimator *est)
 		begin_survey(est);
 	if (!p->survey)
 		return;
-	if (!__mm_estimator_decides(est)) {
+	if (!cbmm_decides(est)) {
 		cbmm_prezero_expect(est, 0);
 		p->retry_delay = 0;
 		drop_survey(p);

@@ -186,10 +186,14 @@ static void collapse_costs(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, e.cost / US, 8 + 256);
 
 	e.in.supply = CBMM_SUPPLY_COMPACT;
+	e.in.cpu_busy = true;
 	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
 	KUNIT_EXPECT_EQ(test, e.cost / US, 2264);
 	e.in.worth_ns = 1 * MS;
 	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_COST);
+	e.in.cpu_busy = false;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost / US, 314);
 
 	e = huge_page();
 	e.in.swapped = 100;

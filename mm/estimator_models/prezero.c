@@ -24,13 +24,15 @@ u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare)
 /* Is this fault demand: would it take a pool page, and repay the zeroing? */
 bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault)
 {
-	struct cbmm_inputs pooled = fault->in;
+	struct cbmm_inputs pooled;
 	u64 needed;
 
+	if (fault->benefit <= fault->in.alloc_ns + fault->in.zero_ns)
+		return false;
+	pooled = fault->in;
 	pooled.supply = CBMM_SUPPLY_POOL;
 	return !pooled.unsuitable && !cbmm_lacks_headroom(&pooled, &needed) &&
-	       cbmm_alloc_cost(&pooled) <= pooled.stall_ns &&
-	       fault->benefit > pooled.alloc_ns + pooled.zero_ns;
+	       cbmm_alloc_cost(&pooled) <= pooled.stall_ns;
 }
 
 static void price_prezero(struct cbmm_estimate *e)

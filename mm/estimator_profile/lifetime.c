@@ -88,12 +88,15 @@ static void free_binding_work(struct work_struct *work)
 	free_binding(container_of(to_rcu_work(work), struct cbmm_binding, free_work));
 }
 
-static void update_governed(struct mm_estimator *est)
+static void update_flags(struct mm_estimator *est)
 {
 	struct cbmm_binding *binding =
 		rcu_dereference_protected(est->binding, lockdep_is_held(&est->lock));
+	const struct cbmm_profile *profile = binding && binding->applies ? binding->profile : NULL;
 
-	if (binding && binding->applies && binding->profile->orders) {
+	assign_bit(CBMM_PRICES_SMALL, &est->flags, profile && (profile->orders & ~BIT(PMD_ORDER)));
+	assign_bit(CBMM_PLACES, &est->flags, profile && profile->tables[CBMM_TABLE_NODE].groups);
+	if (profile && profile->orders) {
 		if (!test_and_set_bit(CBMM_GOVERNED, &est->flags))
 			atomic_inc(&cbmm_nr_governed);
 	} else if (test_and_clear_bit(CBMM_GOVERNED, &est->flags)) {
@@ -108,7 +111,7 @@ static struct cbmm_binding *swap_binding(struct mm_estimator *est, struct cbmm_b
 	guard(spinlock)(&est->lock);
 	binding = rcu_replace_pointer(est->binding, binding, lockdep_is_held(&est->lock));
 	est->refusal[0] = '\0';
-	update_governed(est);
+	update_flags(est);
 	return binding;
 }
 
@@ -205,6 +208,7 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 		INIT_RCU_WORK(&binding->free_work, free_binding_work);
 		queue_rcu_work(system_unbound_wq, &binding->free_work);
 	}
+	cbmm_hold_zero_page(est);
 	cbmm_promote_kick(est);
 	return 0;
 }
@@ -241,6 +245,9 @@ static int inherit(struct mm_estimator *est, struct mm_estimator *from, bool sam
 	if (!binding)
 		return -ENOMEM;
 	swap_binding(est, binding);
+	/* This takes a reference, and allocates nothing. */
+	if (test_bit(MMF_HUGE_ZERO_PAGE, &from->mm->flags))
+		mm_get_huge_zero_folio(est->mm);
 	return 0;
 }
 
@@ -290,7 +297,7 @@ void __mm_estimator_exec_done(struct mm_estimator *est)
 		binding = rcu_dereference_protected(est->binding, lockdep_is_held(&est->lock));
 		if (binding && binding->profile == profile) {
 			WRITE_ONCE(binding->applies, applies);
-			update_governed(est);
+			update_flags(est);
 		}
 	}
 	cbmm_profile_put(profile);

@@ -98,7 +98,8 @@ const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_b
 			try_group(&s, group, origin);
 	}
 	if (mapping && rows->nr_exact) {
-		try_length(&s, rows, origin, mapping->length, mapping->ordinal);
+		if (rows->names_ordinals)
+			try_length(&s, rows, origin, mapping->length, mapping->ordinal);
 		try_length(&s, rows, origin, mapping->length, PROFILE_OPEN);
 		if (remapped != mapping->length)
 			try_length(&s, rows, origin, remapped, PROFILE_OPEN);
@@ -141,6 +142,8 @@ u64 cbmm_lookup_limit(struct mm_estimator *est, const struct cbmm_binding *bindi
 	unsigned long address, until;
 	u64 lowest = U64_MAX;
 
+	if (!cbmm_has_rows(binding, table))
+		return fallback;
 	for (address = start; address < end; address = until) {
 		const struct cbmm_row *row;
 

@@ -163,7 +163,7 @@ static void *find_decision(struct mm_estimator *est, loff_t *key)
 	struct cbmm_row_log *entry;
 
 	/* Without a profile, only a BPF model can govern. */
-	if (!binding && !__mm_estimator_decides(est))
+	if (!binding && !cbmm_decides(est))
 		return NULL;
 	if (!*key)
 		return SEQ_START_TOKEN;
@@ -209,7 +209,7 @@ static void show_decision(struct seq_file *m, struct mm_estimator *est, void *li
 	}
 	seq_printf(m, "mode=%s rows=%u applies=%d governed=%d queued=%u\n",
 		   cbmm_mode_names[cbmm_setting(mode)], binding ? binding->profile->nr_rows : 0,
-		   binding && READ_ONCE(binding->applies), __mm_estimator_decides(est),
+		   binding && READ_ONCE(binding->applies), cbmm_decides(est),
 		   READ_ONCE(est->promotion.queued));
 }
 

@@ -234,6 +234,7 @@ static void add_group(struct cbmm_profile *profile, const struct sorted_row *sor
 	else
 		table->nr_general++;
 	table->names_mappings |= group->region == PROFILE_MMAP;
+	table->names_ordinals |= sorted->exact && group->ordinal != PROFILE_OPEN;
 }
 
 /* After the last row: the index points into the array of rows. */

@@ -57,6 +57,7 @@ struct cbmm_table {
 	unsigned int nr_general;	/* each is tried */
 	unsigned int nr_exact;		/* then those for one length, sorted */
 	bool names_mappings;
+	bool names_ordinals;
 };
 
 /* Immutable once built, and shared by every process that inherits it. */

@@ -102,6 +102,24 @@ TEST_F(fault, declined_read_takes_no_memory)
 	EXPECT_EQ(2 * PAGE, resident_bytes(start, 2 * BLOCK));
 }
 
+TEST_F(fault, block_that_waits_for_collapse_is_read_in_one_fault)
+{
+	char *start = map_blocks(2);
+	long faults;
+
+	set(THP "enabled", variant->enabled);
+	load(COLLAPSE_ONLY "huge,any,,,1s");
+	faults = page_faults();
+	read_pages(start, 2 * BLOCK);
+	EXPECT_LT(page_faults() - faults, 10);
+	EXPECT_EQ(0, resident_bytes(start, 2 * BLOCK));
+
+	touch(start, BLOCK + PAGE, PAGE);
+	EXPECT_BECOMES_HUGE(start, BLOCK, 100);
+	EXPECT_TRUE(intact(start, BLOCK + PAGE, PAGE));
+	EXPECT_EQ(PAGE, resident_bytes(start + BLOCK, BLOCK));
+}
+
 TEST_F(fault, read_only_mapping_takes_no_memory)
 {
 	char *start;
