@@ -94,7 +94,7 @@ stress() {
 	set -- $STRESSORS
 	shift $(($(grep -c stress-ng events) % $#))
 	run_in roomy stress-ng "--$1" 1 --verify --timeout 15 --oomable --vm-bytes 32M --mmap-bytes 16M \
-		--mremap-bytes 16M --malloc-bytes 4M --malloc-max 16 --vm-rw-bytes 8M >>stress-ng.log 2>&1
+		--mremap-bytes 16M --malloc-bytes 3M --malloc-max 32 --vm-rw-bytes 8M >>stress-ng.log 2>&1
 	echo "$1 $?" >>statuses
 	note stress-ng
 }
@@ -143,7 +143,7 @@ hotplug() {
 	cpu=$picked
 	echo 0 >"$cpu" && note cpu-hotplug
 	pick $(grep -l Movable /sys/devices/system/memory/memory*/valid_zones)
-	timeout 30 sh -c "echo offline >${picked%/*}/state" && note memory-hotplug
+	timeout 90 sh -c "echo offline >${picked%/*}/state" && note memory-hotplug
 	sleep 2
 	echo online_movable >"${picked%/*}/state"
 	echo 1 >"$cpu"
