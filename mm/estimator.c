@@ -253,13 +253,14 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
 			 (in->untouched && !may_speculate(vma));
 	in->headroom = cbmm_headroom(est->mm, node, true);
-	in->cpu_busy = other_task_runnable();
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);
 	/* khugepaged has no budget for compaction, and serves other processes too. */
 	read_supply(in, PMD_ORDER, point == CBMM_POINT_PROMOTE);
-	if (in->supply == CBMM_SUPPLY_COMPACT)
+	if (in->supply == CBMM_SUPPLY_COMPACT) {
 		in->point = CBMM_POINT_COMPACT;
+		in->cpu_busy = other_task_runnable();
+	}
 	ask(d, &cbmm_collapse_model);
 }
 

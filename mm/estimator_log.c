@@ -211,8 +211,8 @@ void cbmm_show_decision(struct seq_file *m, const struct cbmm_decision *d, bool 
 	seq_printf(m, " alloc=%llu zero=%llu copy=%llu compact=%llu swap=%llu memory=%llu cpu=%llu",
 		   share->alloc, share->zero, share->copy, share->compact, share->swap,
 		   share->memory, share->cpu);
-	seq_printf(m, " headroom=%llu untouched=%llu limit=%llu took=%llu\n", in->headroom,
-		   (u64)in->untouched << PAGE_SHIFT, d->limit, d->took);
+	seq_printf(m, " headroom=%llu untouched=%llu limit=%llu took=%llu cpu_busy=%d\n",
+		   in->headroom, (u64)in->untouched << PAGE_SHIFT, d->limit, d->took, in->cpu_busy);
 }
 
 static void show_point(struct seq_file *m, enum cbmm_point point)

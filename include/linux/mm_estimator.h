@@ -240,7 +240,7 @@ static inline void mm_estimator_enter_fault(struct vm_area_struct *vma)
  * @vmf: the fault, which may hold only the VMA lock
  * @orders: on entry, the orders that fit and that mm_estimator_fault_flags() or
  *	mm_estimator_small_orders() allows; on a return of NULL, those that the
- *	caller may try by itself
+ *	caller may try by itself, in a governed VMA with the zero page alone
  *
  * Return: a charged and zeroed folio to map, or NULL.
  */

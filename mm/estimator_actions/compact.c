@@ -20,6 +20,8 @@
 #define SEARCH_LIMIT		(512UL * HPAGE_PMD_NR)
 /* A block with no more in use than this ends the search. */
 #define GOOD_ENOUGH		(HPAGE_PMD_NR * 5 / 8)
+/* After wasting this much, try once a second: on an idle CPU no price would stop us. */
+#define MAX_WASTE_NS		(50 * NSEC_PER_MSEC)
 #define IMMOVABLE		UINT_MAX
 
 /* Hints only: compactors that race may repeat or skip a stretch. */
@@ -68,6 +70,24 @@ static unsigned int pages_in_use(struct page *first, unsigned long *looked_at)
 	return used;
 }
 
+/* Does a pin, a pipe or I/O hold one of the block's pages? Migration would fail on it. */
+static bool has_held_page(struct page *first, unsigned long *looked_at)
+{
+	bool held = false;
+	unsigned int i;
+
+	for (i = 0; i < HPAGE_PMD_NR && !held; i++, ++*looked_at) {
+		struct folio *folio = folio_get_nontail_page(nth_page(first, i));
+
+		if (!folio)
+			continue;
+		held = folio_test_lru(folio) &&
+		       folio_ref_count(folio) > folio_expected_ref_count(folio) + 1;
+		folio_put(folio);
+	}
+	return held;
+}
+
 /* The block's first page, if it is movable memory in a zone that has holes to spare. */
 static struct page *usable_block(int node, unsigned long pfn)
 {
@@ -98,7 +118,7 @@ static struct page *find_block(int node, struct compactor *compactor)
 		cursor = (cursor + 1) % nr_blocks;
 		page = usable_block(node, first_pfn + (cursor << PMD_ORDER));
 		used = page ? pages_in_use(page, &looked_at) : IMMOVABLE;
-		if (used < least) {
+		if (used < least && !has_held_page(page, &looked_at)) {
 			least = used;
 			best = page;
 		}
@@ -116,12 +136,6 @@ static struct page *find_block(int node, struct compactor *compactor)
 	return best;
 }
 
-/* By a pin, a pipe or I/O, beside the caller: migration would fail on it. */
-static bool held_by_others(struct folio *folio)
-{
-	return folio_ref_count(folio) > folio_expected_ref_count(folio) + 1;
-}
-
 /* All of the block's folios or none: moving only some would be work for nothing. */
 static bool isolate_block(struct page *first, struct list_head *folios)
 {
@@ -134,7 +148,7 @@ static bool isolate_block(struct page *first, struct list_head *folios)
 		if (!folio)
 			continue;
 		isolated = folio_test_lru(folio) && folio_order(folio) < PMD_ORDER &&
-			   !held_by_others(folio) && isolate_folio_to_list(folio, folios);
+			   !folio_maybe_dma_pinned(folio) && isolate_folio_to_list(folio, folios);
 		folio_put(folio);
 		if (!isolated)
 			return false;
@@ -218,5 +232,7 @@ struct folio *cbmm_compact(struct cbmm_decision *d)
 		cbmm_check_estimate(CBMM_CHECKED_COMPACT, estimated, spent);
 	}
 	WRITE_ONCE(compactor->wasted_ns, folio ? 0 : spent);
+	if (!folio && spent > MAX_WASTE_NS)
+		WRITE_ONCE(compactor->resting_until, jiffies + HZ);
 	return folio;
 }

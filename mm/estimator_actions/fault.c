@@ -194,10 +194,20 @@ static struct folio *act(struct cbmm_decision *d, struct mm_estimator *est, stru
 	return folio;
 }
 
-/* At a load, since making the huge zero page is a stall; and only if that needs no compaction. */
+static bool pmd_size_enabled(void)
+{
+	unsigned long orders = READ_ONCE(huge_anon_orders_always) |
+			       READ_ONCE(huge_anon_orders_madvise);
+
+	if (hugepage_global_enabled())
+		orders |= READ_ONCE(huge_anon_orders_inherit);
+	return orders & BIT(PMD_ORDER);
+}
+
+/* Not from a fault: making the huge zero page is a stall. We do so only while a block is free. */
 void cbmm_hold_zero_page(struct mm_estimator *est)
 {
-	if (PMD_SIZE > SZ_2M || !cbmm_governs(est) || !hugepage_global_enabled() ||
+	if (PMD_SIZE > SZ_2M || !cbmm_governs(est) || !pmd_size_enabled() ||
 	    !transparent_hugepage_use_zero_page())
 		return;
 	if (READ_ONCE(huge_zero_folio) || cbmm_node_has_free(numa_mem_id(), PMD_ORDER, WMARK_LOW))
@@ -205,16 +215,18 @@ void cbmm_hold_zero_page(struct mm_estimator *est)
 }
 
 /*
- * A block that is read before it is written would take two faults for each base
- * page. The huge zero page saves one, but leaves no room for a smaller size.
+ * A block that waits for promotion, and is read before it is written, would take
+ * two faults for each base page. The huge zero page saves one, but leaves no room
+ * for a smaller size.
  */
 static bool zero_page_will_do(const struct cbmm_decision *d, struct mm_estimator *est,
 			      struct vm_fault *vmf)
 {
-	return !(vmf->flags & FAULT_FLAG_WRITE) && d->estimate.benefit &&
-	       !d->estimate.in.unsuitable && !small_orders(est, vmf) &&
-	       test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags) &&
-	       transparent_hugepage_use_zero_page() && !mm_forbids_zeropage(est->mm);
+	const struct cbmm_estimate *e = &d->estimate;
+
+	return !(vmf->flags & FAULT_FLAG_WRITE) && !e->in.unsuitable &&
+	       e->benefit > e->in.alloc_ns + e->in.zero_ns && !small_orders(est, vmf) &&
+	       test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags);
 }
 
 static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, bool *zero_page)
@@ -270,12 +282,11 @@ struct folio *__mm_estimator_fault(struct mm_estimator *est, struct vm_fault *vm
 		folio = wanted == BIT(PMD_ORDER) ? pmd_fault(est, vmf, &zero_page) :
 						   small_fault(est, vmf, wanted);
 
-	if (cbmm_governs(est))
-		/* For a read, the caller tries the zero page and nothing else. */
-		*orders = zero_page ? wanted : 0;
-	else
-		/* It got here by our flags: leave it only what it would have had without. */
+	/* The caller got here by our flags: leave it only what it would have had without. */
+	if (!cbmm_governs(est))
 		*orders = allowed_orders(vmf->vma, 0, wanted);
+	else if (!zero_page)
+		*orders = 0;
 	return folio;
 }
 

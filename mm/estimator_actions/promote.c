@@ -229,6 +229,8 @@ static void begin_survey(struct mm_estimator *est)
 		p->paused_until = jiffies + HZ;
 		return;
 	}
+	/* For a process that was not governed, or found no block free, at its load or exec. */
+	cbmm_hold_zero_page(est);
 	memset(p->survey, 0, offsetof(struct cbmm_survey, best));
 	p->surveying = true;
 	WRITE_ONCE(p->queued, 0);

@@ -65,7 +65,7 @@ struct cbmm_process {
  * @supply: where a page of this size would come from
  * @node: the node that would supply it
  * @unsuitable: the mapping rules the action out, whatever it is worth
- * @cpu_busy: prezeroing, collapse: another task wants this CPU
+ * @cpu_busy: prezeroing, compaction for a collapse: another task wants this CPU
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages

@@ -245,9 +245,6 @@ static int inherit(struct mm_estimator *est, struct mm_estimator *from, bool sam
 	if (!binding)
 		return -ENOMEM;
 	swap_binding(est, binding);
-	/* This takes a reference, and allocates nothing. */
-	if (test_bit(MMF_HUGE_ZERO_PAGE, &from->mm->flags))
-		mm_get_huge_zero_folio(est->mm);
 	return 0;
 }
 
@@ -262,6 +259,9 @@ int __mm_estimator_fork(struct mm_struct *mm, struct mm_estimator *parent)
 	/* The child shares whatever the parent never used, and may outlive it. */
 	if (!err && test_bit(CBMM_SPECULATED, &parent->flags))
 		cbmm_speculate(est, test_bit(CBMM_POPULATED, &parent->flags));
+	/* Then this allocates nothing. */
+	if (!err && test_bit(MMF_HUGE_ZERO_PAGE, &parent->mm->flags))
+		cbmm_hold_zero_page(est);
 	return err;
 }
 
@@ -301,6 +301,7 @@ void __mm_estimator_exec_done(struct mm_estimator *est)
 		}
 	}
 	cbmm_profile_put(profile);
+	cbmm_hold_zero_page(est);
 	mm_estimator_writable(est->data_start, est->data_end);
 }
 

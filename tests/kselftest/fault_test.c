@@ -102,11 +102,33 @@ TEST_F(fault, declined_read_takes_no_memory)
 	EXPECT_EQ(2 * PAGE, resident_bytes(start, 2 * BLOCK));
 }
 
+ROLE(read_a_block)
+{
+	char *start = map_blocks(1);
+	long faults = page_faults();
+
+	read_pages(start, BLOCK);
+	printf(page_faults() - faults < 10 ? "few" : "many");
+}
+
+TEST_F(fault, zero_page_is_there_when_an_exe_row_comes_to_apply)
+{
+	if (BLOCK > 2 * MB)
+		SKIP(return, "a huge zero page of this size is not worth holding");
+	set(THP "enabled", variant->enabled);
+	copy_self("/tmp/reader", 0755);
+	load(COLLAPSE_ONLY "huge,any,,,1s\nexe,,,,/tmp/reader");
+	EXPECT_STREQ("few", run_role("/tmp/reader", "read_a_block"));
+	unlink("/tmp/reader");
+}
+
 TEST_F(fault, block_that_waits_for_collapse_is_read_in_one_fault)
 {
 	char *start = map_blocks(2);
 	long faults;
 
+	if (BLOCK > 2 * MB)
+		SKIP(return, "a huge zero page of this size is not worth holding");
 	set(THP "enabled", variant->enabled);
 	load(COLLAPSE_ONLY "huge,any,,,1s");
 	faults = page_faults();

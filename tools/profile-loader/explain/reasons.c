@@ -166,6 +166,9 @@ char *decision_margin(const struct record *decision)
 	if (same(reason, "cost") && same(field_text(decision, "point"), "eager"))
 		return format("A chance high enough to bring the benefit above %s would change that.",
 			      time_text(cost));
+	if (same(reason, "cost") && field_number(decision, "cpu_busy"))
+		return format("A benefit above %s would change that, and an idle CPU may.",
+			      time_text(cost));
 	if ((same(reason, "cost") || same(reason, "no-row")) && cost)
 		return format("A benefit above %s would change that.", time_text(cost));
 	/* The wait is the kernel's own estimate, whatever a BPF model makes of the cost. */
