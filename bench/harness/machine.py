@@ -85,7 +85,7 @@ class Machine(ABC):
         script = whole_script(guest)
         words = set(re.findall(r"[\w-]+", script))
         files = [file for file in sorted(self.programs.iterdir()) if file.name in words]
-        files += [installed(HOST_PROGRAMS[name]) for name in guest.programs if name in HOST_PROGRAMS]
+        files += [installed(file) for name, file in HOST_PROGRAMS.items() if name in guest.programs]
         if not guest.stock:
             files.append(self.cbmm)
         digest = hashlib.sha256(repr((guest, script, self.scale)).encode() + kernel)

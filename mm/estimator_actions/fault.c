@@ -207,7 +207,9 @@ static bool pmd_size_enabled(void)
 /* Not from a fault: making the huge zero page is a stall. We do so only while a block is free. */
 void cbmm_hold_zero_page(struct mm_estimator *est)
 {
-	if (PMD_SIZE > SZ_2M || !cbmm_governs(est) || !pmd_size_enabled() ||
+	const unsigned long size = PMD_SIZE;
+
+	if (size > SZ_2M || !cbmm_governs(est) || !pmd_size_enabled() ||
 	    !transparent_hugepage_use_zero_page())
 		return;
 	if (READ_ONCE(huge_zero_folio) || cbmm_node_has_free(numa_mem_id(), PMD_ORDER, WMARK_LOW))

@@ -92,9 +92,10 @@ void cbmm_promote_kick(struct mm_estimator *est)
 void __mm_estimator_pages_changed(struct mm_estimator *est)
 {
 	const struct cbmm_promotion *p = &est->promotion;
+	unsigned long now = jiffies;
 
 	/* All but the first fault of each tick end here. */
-	if (READ_ONCE(p->last_change) == jiffies && test_bit(0, &p->changed))
+	if (READ_ONCE(p->last_change) == now && test_bit(0, &p->changed))
 		return;
 	if (cbmm_decides(est))
 		cbmm_promote_kick(est);
