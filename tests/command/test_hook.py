@@ -36,6 +36,25 @@ class Hook(CommandTest):
             path.chmod(0o775)
             self.assertIn(f"{path} must belong to root", self.warnings())
 
+    def test_a_link_is_followed_only_through_trusted_directories(self):
+        theirs = self.scratch / "theirs"
+        theirs.mkdir()
+        self.profile.write_text("secret,any,,,1")
+        (theirs / "next.csv").symlink_to("../p.csv")
+        (self.scratch / "alias").symlink_to("theirs/")
+        (self.scratch / "link.csv").symlink_to("alias/next.csv")
+        theirs.chmod(0o755)
+        self.assertIn("secret", self.warnings("link"))
+        for mode in (0o777, 0o1777):
+            theirs.chmod(mode)
+            warnings = self.warnings("link")
+            self.assertIn(f"{theirs} must belong to root", warnings)
+            self.assertNotIn("secret", warnings)
+
+    def test_a_loop_of_links_is_only_a_warning(self):
+        (self.scratch / "loop.csv").symlink_to("loop.csv")
+        self.assertIn("Too many levels", self.warnings("loop"))
+
     def test_a_pipe_cannot_hold_up_the_container(self):
         os.mkfifo(self.scratch / "pipe.csv")
         self.assertIn("not a regular file", self.warnings("pipe"))

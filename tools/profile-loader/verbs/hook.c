@@ -30,22 +30,48 @@ static bool is_plain_name(const char *name)
 	return isalnum(*name);
 }
 
-static void check_trusted(const char *path, mode_t type)
+/* Nobody else may decide where @path leads: check each step, also those within links. */
+static void check_trusted(const char *path, const char *directory)
 {
+	const char *slash = strrchr(path, '/'), *parent = NULL;
+	char target[PATH_MAX] = "";
 	struct stat file;
 
-	if (stat(path, &file))
+	if (slash && !same(path, "/")) {
+		parent = slash == path ? "/" : format("%.*s", (int)(slash - path), path);
+		check_trusted(parent, directory);
+	}
+	if (lstat(path, &file))
 		die("%s: %m", path);
-	if ((file.st_mode & S_IFMT) != type)
-		die("%s is not a %s", path, type == S_IFDIR ? "directory" : "regular file");
-	if ((file.st_uid && file.st_uid != geteuid()) || (file.st_mode & 0022))
-		die("%s must belong to root, and be writable by nobody else", path);
+	if ((file.st_uid && file.st_uid != geteuid()) ||
+	    (!S_ISLNK(file.st_mode) && (file.st_mode & 0022)))
+		die("%s must belong to root, and be writable by nobody else",
+		    *path == '/' ? path : format("%s%s", directory, path + 1));
+	if (!S_ISLNK(file.st_mode))
+		return;
+	if (readlink(path, target, sizeof(target) - 1) < 0)
+		die("%s: %m", path);
+	check_trusted(*target == '/' ? target : format("%s/%s", parent, target), directory);
+}
+
+/* From within the directory, so that it cannot be exchanged after the check. */
+static const struct profile *read_trusted(const char *directory, const char *name)
+{
+	const char *path = format("./%s.csv", name);
+	struct stat file;
+
+	if (chdir(directory) || stat(path, &file))
+		die("%s/%s.csv: %m", directory, name);
+	if (!S_ISREG(file.st_mode))
+		die("%s/%s.csv is not a regular file", directory, name);
+	check_trusted(path, directory);
+	return read_profile_file(path);
 }
 
 static void load_annotated(const char *state, const char *directory)
 {
 	const char *annotation = json_member(json_member(state, "annotations"), ANNOTATION);
-	const char *name = json_text(annotation), *path;
+	const char *name = json_text(annotation);
 	long pid = strtol(json_member(state, "pid") ?: "", NULL, 10);
 	const struct profile *profile;
 
@@ -56,12 +82,9 @@ static void load_annotated(const char *state, const char *directory)
 	if (!name || !is_plain_name(name))
 		die(ANNOTATION " must be a name of letters, digits and ._-, not \"%.80s\"", name ?: "");
 
-	path = format("%s/%s.csv", directory, name);
-	check_trusted(directory, S_IFDIR);
-	check_trusted(path, S_IFREG);
-	profile = read_profile_file(path);
+	profile = read_trusted(directory, name);
 	if (profile_is_empty(profile))
-		die("%s has no rows", path);
+		die("%s/%s.csv has no rows", directory, name);
 	load_profile(pid, profile);
 	warn_of_settings(profile);
 }
