@@ -212,7 +212,7 @@ void cbmm_hold_zero_page(struct mm_estimator *est)
 	if (size > SZ_2M || !cbmm_governs(est) || !pmd_size_enabled() ||
 	    !transparent_hugepage_use_zero_page())
 		return;
-	if (READ_ONCE(huge_zero_folio) || cbmm_node_has_free(numa_mem_id(), PMD_ORDER, WMARK_LOW))
+	if (READ_ONCE(huge_zero_folio) || cbmm_node_has_unmovable_block(numa_mem_id()))
 		mm_get_huge_zero_folio(est->mm);
 }
 
@@ -224,11 +224,8 @@ void cbmm_hold_zero_page(struct mm_estimator *est)
 static bool zero_page_will_do(const struct cbmm_decision *d, struct mm_estimator *est,
 			      struct vm_fault *vmf)
 {
-	const struct cbmm_estimate *e = &d->estimate;
-
-	return !(vmf->flags & FAULT_FLAG_WRITE) && !e->in.unsuitable &&
-	       e->benefit > e->in.alloc_ns + e->in.zero_ns && !small_orders(est, vmf) &&
-	       test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags);
+	return !(vmf->flags & FAULT_FLAG_WRITE) && cbmm_repays_page(&d->estimate) &&
+	       !small_orders(est, vmf) && test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags);
 }
 
 static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, bool *zero_page)

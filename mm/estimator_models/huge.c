@@ -46,6 +46,12 @@ static enum cbmm_reason judge_fault(const struct cbmm_estimate *e, u64 *limit)
 
 const struct cbmm_model cbmm_fault_model = { price_fault, judge_fault };
 
+/* Is the memory worth a page of this size, whatever stands in the way just now? */
+bool cbmm_repays_page(const struct cbmm_estimate *fault)
+{
+	return !fault->in.unsuitable && fault->benefit > fault->in.alloc_ns + fault->in.zero_ns;
+}
+
 /* Of two sizes that pay, does @a have the greater net benefit per byte? */
 bool cbmm_pays_better(const struct cbmm_estimate *a, const struct cbmm_estimate *b)
 {

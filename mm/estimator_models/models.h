@@ -148,6 +148,7 @@ extern const struct cbmm_model cbmm_collapse_model;
 extern const struct cbmm_model cbmm_eager_model;
 extern const struct cbmm_model cbmm_prezero_model;
 
+bool cbmm_repays_page(const struct cbmm_estimate *fault);
 bool cbmm_pays_better(const struct cbmm_estimate *a, const struct cbmm_estimate *b);
 bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault);
 u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);

@@ -27,11 +27,11 @@ bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault)
 	struct cbmm_inputs pooled;
 	u64 needed;
 
-	if (fault->benefit <= fault->in.alloc_ns + fault->in.zero_ns)
+	if (!cbmm_repays_page(fault))
 		return false;
 	pooled = fault->in;
 	pooled.supply = CBMM_SUPPLY_POOL;
-	return !pooled.unsuitable && !cbmm_lacks_headroom(&pooled, &needed) &&
+	return !cbmm_lacks_headroom(&pooled, &needed) &&
 	       cbmm_alloc_cost(&pooled) <= pooled.stall_ns;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory goes offline although the pool is in it. Boot with movablecore=. */
+/* Memory that must stay able to go offline. Boot with movablecore=. */
 #include <glob.h>
 #include <linux/kernel-page-flags.h>
 
@@ -42,12 +42,15 @@ static int set_state(const char *directory, const char *state)
  * Finds the memory blocks that can go offline without a pool, and uses up the
  * other movable ones, which have holes. A new pool must then lie in the former.
  */
-static int find_removable(const glob_t *blocks, const char **removable)
+static int find_removable(const char **removable)
 {
 	int count = 0, stuck = 0;
+	glob_t blocks;
 
-	for (int i = 0; i < blocks->gl_pathc; i++) {
-		const char *directory = blocks->gl_pathv[i];
+	if (glob(MEMORY "memory[0-9]*", 0, NULL, &blocks))
+		return 0;
+	for (int i = 0; i < blocks.gl_pathc; i++) {
+		const char *directory = blocks.gl_pathv[i];
 
 		if (strcmp(read_text(text("%s/valid_zones", directory)), "Movable"))
 			continue;
@@ -68,19 +71,15 @@ static int find_removable(const glob_t *blocks, const char **removable)
 TEST_F(offline, memory_that_holds_the_pool)
 {
 	const char *removable[MAX_REMOVABLE];
-	int count, evicted = 0;
-	glob_t blocks;
+	int count = find_removable(removable), evicted = 0;
 
-	if (glob(MEMORY "memory[0-9]*", 0, NULL, &blocks))
-		SKIP(return, "needs memory hotplug");
-	count = find_removable(&blocks, removable);
 	if (!count)
 		SKIP(return, "needs removable memory");
 
 	fill_pool(0, POOL_BLOCKS);
 	for (int i = 0; i < count; i++) {
 		evicted += count_pool_pages(removable[i]);
-		set(text("%s/state", removable[i]), "offline");
+		ASSERT_EQ(0, set_state(removable[i], "offline"));
 		EXPECT_STREQ("offline", read_text(text("%s/state", removable[i])));
 		ASSERT_TRUE(eventually(pool_pages(0) == POOL_BLOCKS));
 	}
@@ -88,6 +87,28 @@ TEST_F(offline, memory_that_holds_the_pool)
 
 	load(CARELESS);
 	EXPECT_STREQ("HH", touch_blocks(map_blocks(2), 2));
+	for (int i = 0; i < count; i++)
+		EXPECT_EQ(0, set_state(removable[i], "online_movable"));
+}
+
+/* The huge zero page cannot move, so a free block of movable memory is of no use to it. */
+TEST_F(offline, load_does_not_compact_for_the_zero_page)
+{
+	const char *removable[MAX_REMOVABLE];
+	long stalls;
+
+	if (!find_removable(removable))
+		SKIP(return, "needs removable memory");
+
+	write_text(SYSCTL_VM "drop_caches", "2");
+	ASSERT_EQ(0, set_state(removable[0], "offline"));
+	fragment_memory(16 * BLOCK, PAGE);
+	ASSERT_EQ(0, set_state(removable[0], "online_movable"));
+
+	stalls = vmstat("compact_stall");
+	load(CARELESS);
+	EXPECT_EQ(stalls, vmstat("compact_stall"));
+	EXPECT_TRUE(gets_huge_page());
 }
 
 TEST_HARNESS_MAIN
