@@ -105,7 +105,7 @@ TEST_F(greed, promotion_is_not_throttled_by_a_cgroup)
 {
 	const char *events = CGROUPS "greedy/memory.events";
 	const long processes = 200;
-	long throttled;
+	long throttled, declined = vmstat("cbmm_collapse_decline");
 
 	set(THP "enabled", "madvise");
 	set(CBMM "mode", "off");
@@ -119,6 +119,7 @@ TEST_F(greed, promotion_is_not_throttled_by_a_cgroup)
 		write_text(CGROUPS "greedy/memory.high", "1M");
 		usleep(10000);
 	}
+	EXPECT_GE(vmstat("cbmm_collapse_decline") - declined, processes);
 	EXPECT_EQ(throttled, read_key(events, "high"));
 }
 
@@ -155,15 +156,27 @@ TEST_F(greed, another_user_still_gets_pool_pages)
 	EXPECT_STREQ("HHH", touch_blocks(start, FEW_BLOCKS));
 }
 
-TEST_F(greed, another_user_is_still_promoted)
+FIXTURE_VARIANT(rivalry) { bool fragmented; };
+CBMM_FIXTURE(rivalry)
+FIXTURE_VARIANT_ADD(rivalry, free_blocks) { false };
+FIXTURE_VARIANT_ADD(rivalry, fragmented) { true };
+
+TEST_F(rivalry, another_user_is_still_promoted)
 {
 	const long processes = 32, blocks = 4;
+	const long obtainable = variant->fragmented ? processes : processes * blocks;
 	long promoted = vmstat("cbmm_promoted");
 	char *start;
 
 	set(THP "enabled", "madvise");
 	set(CBMM "mode", "off");
 	crowd(largest_profile(), processes, blocks);
+	/* Too little for all that the crowd wants, and each block takes a compaction. */
+	if (variant->fragmented) {
+		set(THP "enabled", "always");
+		fragment_memory(obtainable * BLOCK, PAGE);
+		set(THP "enabled", "madvise");
+	}
 	start = dense_blocks(FEW_BLOCKS);
 	set_number(CBMM "promote_idle_percent", 5);
 	set(CBMM "mode", "on");
@@ -172,7 +185,7 @@ TEST_F(greed, another_user_is_still_promoted)
 	become_user(MODEST);
 	load(CARELESS);
 	EXPECT_BECOMES_HUGE(start, FEW_BLOCKS * BLOCK, 100);
-	EXPECT_LT(vmstat("cbmm_promoted") - promoted, processes * blocks * 3 / 4);
+	EXPECT_LT(vmstat("cbmm_promoted") - promoted, obtainable * 3 / 4);
 }
 
 /* Refusal costs no more for a long write: the kernel would fault on the rest. */
