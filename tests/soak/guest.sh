@@ -51,7 +51,7 @@ prepare() {
 	echo 1000 >$THP/khugepaged/scan_sleep_millisecs
 	echo 20 >$CBMM/promote_busy_percent
 	echo 0 >/proc/sys/vm/oom_dump_tasks
-	mkdir $CGROUP/roomy $CGROUP/tight $CGROUP/failing
+	mkdir $CGROUP/roomy $CGROUP/tight $CGROUP/failing $CGROUP/doomed
 	echo 400M >$CGROUP/roomy/memory.max
 	write_profiles
 	# First loads patch the kernel's code: see kselftest/stress_test.c.
@@ -131,9 +131,27 @@ squeeze() {
 	put $CGROUP/tight/memory.swap.max max max 0
 	put $CGROUP/tight/memory.max 8M 12M 24M 64M && note limit
 	put $CGROUP/roomy/memory.reclaim 4M
-	# shellcheck disable=SC2046
-	pick $(cat $CGROUP/tight/cgroup.procs $CGROUP/failing/cgroup.procs) none
-	[ $((RANDOM % 4)) != 0 ] || { kill -KILL "$picked" && note kill; }
+}
+
+kill_a_keeper() {
+	run_in doomed keeper $RANDOM 1000000 >>keeper.log &
+	sleep $((5 + RANDOM % 10))
+	# Until it has joined its cgroup, it would be spared.
+	while kill -0 $!; do
+		echo 1 >$CGROUP/doomed/cgroup.kill
+		sleep 1
+	done
+	wait $!
+	[ $? != 137 ] || note kill
+	sleep 10
+}
+
+# The pool fills only while a CPU is idle.
+lull() {
+	sleep 50
+	echo 1 | tee $CGROUP/*/cgroup.freeze >/dev/null
+	sleep 6
+	echo 0 | tee $CGROUP/*/cgroup.freeze >/dev/null
 }
 
 # shellcheck disable=SC2046
@@ -194,7 +212,7 @@ set +e
 for cgroup in roomy tight tight failing; do
 	repeat keep $cgroup
 done
-for activity in stress replace_profile change_settings squeeze hotplug; do
+for activity in stress replace_profile change_settings squeeze kill_a_keeper lull hotplug; do
 	repeat $activity
 done
 sleep "$1"
