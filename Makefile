@@ -19,14 +19,14 @@ make series      export the series to build/series, for git am
 make lint        run the static checks, or those named in ONLY='...'
 make variants    compile the series in the configurations that no test boots
 make test-debian   compile the series in Debian's configurations
-make test-deb      package the test kernel and the tools, install them and boot them
+make test-deb      package a small kernel and the tools, install them and boot them
 make test-commits  compile each patch of the series by itself; LINK=1 links too
 make test-upstream compare the kernel's own selftests with stock's, or ONLY='...'
 make soak        stress the debug kernel for 20 minutes, or MINUTES=n
 make fuzz        fuzz the readers of profiles for 10 minutes, or MINUTES=n
 make clean       remove what was built, but keep the kernel trees
 
-ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|debian|stock  LINUX_SRC=tree-or-tarball
+ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|modules|debian|stock  LINUX_SRC=tree-or-tarball
 KERNEL=image (boot it and build none)  KVM=1  VM_OPTIONS='...'  BUILD=dir  JOBS=n
 
 Each target installs the Debian packages that it lacks.
@@ -134,9 +134,9 @@ test-debian:
 	@scripts/check-debian
 
 test-deb:
-	@rm -rf '$(BUILD)/$(ARCH)/deb-test'
-	@scripts/build-deb $(ARCH) test
-	@tests/package/check $(ARCH) '$(BUILD)/$(ARCH)/deb-test'
+	@rm -rf '$(BUILD)/$(ARCH)/deb-modules'
+	@scripts/build-deb $(ARCH) modules
+	@tests/package/check $(ARCH) '$(BUILD)/$(ARCH)/deb-modules'
 
 test-commits:
 	@scripts/check-commits $(ARCH) $(FLAVOR) $(if $(LINK),--link)

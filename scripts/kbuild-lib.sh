@@ -23,12 +23,15 @@ select_kernel() {
 	test) names+=(cbmm) ;;
 	bpf) names+=(cbmm bpf) ;;
 	debug) names+=(cbmm debug bpf) ;;
+	modules) names+=(cbmm modules) ;;
 	debian) names=(debian) base_config=$BUILD/$1/debian.config ;;
 	stock) source_tree=$STOCK ;;
-	*) die "unknown flavour '$2': use test, debug, bpf, debian or stock" ;;
+	*) die "unknown flavour '$2': use test, debug, bpf, modules, debian or stock" ;;
 	esac
 	# BTF needs the debug information's types, and not where variables live, which is slow.
 	[[ ${names[-1]} != bpf ]] || export KCFLAGS=${KCFLAGS--fno-var-tracking}
+	# Without this compiler, Debian's arm64 would lose its vDSO for 32-bit programs.
+	[[ $1/$2 != arm64/debian ]] || export CROSS_COMPILE_COMPAT=arm-linux-gnueabihf-
 	[[ ! $variant ]] || names+=("variants/$variant")
 
 	fragments=("${names[@]/%/.config}")
@@ -60,6 +63,16 @@ check_config() {
 $missed"
 }
 
+# Another source or other tools than Debian's may not offer all of its options.
+report_dropped_options() {
+	local dropped
+
+	dropped=$(awk -F= 'FILENAME == ARGV[1] { set[$1]; next }
+		/^CONFIG_.*=[ym]$/ && !($1 in set) { print "\t" $1 }' "$1" "$base_config")
+	[[ ! $dropped ]] || say "warning: this kernel lacks these options of Debian's:
+$dropped"
+}
+
 config_inputs() {
 	cat ${base_config:+"$base_config"} "${fragments[@]}"
 	"$(cross_prefix "$arch")gcc" --version
@@ -81,6 +94,7 @@ generate_config() {
 	(cd "$output" && "$source_tree/scripts/kconfig/merge_config.sh" -m .config "${fragments[@]}" >/dev/null)
 	kernel_make olddefconfig
 	check_config "$output/.config"
+	[[ ! $base_config ]] || report_dropped_options "$output/.config"
 }
 
 # The configuration of Debian's kernel for servers and PCs
@@ -100,6 +114,7 @@ prepare_kernel() {
 	# resolve_btfids builds libbpf, whose headers a Python script generates.
 	[[ ${fragments[*]} != */bpf.config* && ! $base_config ]] || packages+=" pahole python3 zlib1g-dev"
 	[[ ! $base_config ]] || packages+=" cpio openssl xz-utils zstd"
+	[[ ! $base_config || $arch != arm64 ]] || packages+=" gcc-arm-linux-gnueabihf"
 	# shellcheck disable=SC2086
 	"$SCRIPTS/need-packages" $packages
 	if [[ $source_tree == "$TREE" ]]; then
