@@ -220,7 +220,6 @@ void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
 
 int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order);
 bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark);
-bool cbmm_node_has_unmovable_block(int node);
 unsigned long cbmm_node_spare(int node);
 u64 cbmm_headroom(struct mm_struct *mm, int node, bool may_reclaim);
 

@@ -11,29 +11,17 @@ int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order
 	return IS_ENABLED(CONFIG_NUMA) ? vma_alloc_node(vma, address, order) : 0;
 }
 
-/* The test that get_page_from_freelist() will make, on this node alone. */
-static __always_inline bool has_free(int node, int order, enum zone_watermarks mark, gfp_t gfp)
+/* The test that get_page_from_freelist() will make, for movable memory on this node alone. */
+bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
 {
-	enum zone_type highest = gfp_zone(current_gfp_context(gfp));
-	unsigned int flags = gfp & __GFP_MOVABLE ? ALLOC_CMA : 0;
+	enum zone_type highest = gfp_zone(current_gfp_context(CBMM_GFP));
 	struct zone *zones = NODE_DATA(node)->node_zones, *zone;
 
 	for (zone = zones + highest; zone >= zones; zone--)
 		if (managed_zone(zone) &&
-		    zone_watermark_ok(zone, order, wmark_pages(zone, mark), highest, flags))
+		    zone_watermark_ok(zone, order, wmark_pages(zone, mark), highest, ALLOC_CMA))
 			return true;
 	return false;
-}
-
-bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
-{
-	return has_free(node, order, mark, CBMM_GFP);
-}
-
-/* Outside ZONE_MOVABLE and CMA */
-bool cbmm_node_has_unmovable_block(int node)
-{
-	return has_free(node, PMD_ORDER, WMARK_LOW, CBMM_GFP & ~__GFP_MOVABLE);
 }
 
 /* Free base pages beyond @reserves times what kswapd keeps free. */

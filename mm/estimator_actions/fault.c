@@ -204,16 +204,19 @@ static bool pmd_size_enabled(void)
 	return orders & BIT(PMD_ORDER);
 }
 
-/* Not from a fault: making the huge zero page is a stall. We do so only while a block is free. */
+/* Not from a fault: making the huge zero page is a stall. It gets a free block, or none. */
 void cbmm_hold_zero_page(struct mm_estimator *est)
 {
 	const unsigned long size = PMD_SIZE;
+	unsigned int flags;
 
 	if (size > SZ_2M || !cbmm_governs(est) || !pmd_size_enabled() ||
 	    !transparent_hugepage_use_zero_page())
 		return;
-	if (READ_ONCE(huge_zero_folio) || cbmm_node_has_unmovable_block(numa_mem_id()))
-		mm_get_huge_zero_folio(est->mm);
+	/* No reclaim, and without I/O no compaction. GFP_TRANSHUGE keeps it from the reserves. */
+	flags = memalloc_flags_save(PF_MEMALLOC | PF_MEMALLOC_NOIO);
+	mm_get_huge_zero_folio(est->mm);
+	memalloc_flags_restore(flags);
 }
 
 /*

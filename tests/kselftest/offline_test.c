@@ -95,7 +95,7 @@ TEST_F(offline, memory_that_holds_the_pool)
 TEST_F(offline, load_does_not_compact_for_the_zero_page)
 {
 	const char *removable[MAX_REMOVABLE];
-	long stalls;
+	long stalls, failures;
 
 	if (!find_removable(removable))
 		SKIP(return, "needs removable memory");
@@ -106,7 +106,9 @@ TEST_F(offline, load_does_not_compact_for_the_zero_page)
 	ASSERT_EQ(0, set_state(removable[0], "online_movable"));
 
 	stalls = vmstat("compact_stall");
+	failures = vmstat("thp_zero_page_alloc_failed");
 	load(CARELESS);
+	EXPECT_GT(vmstat("thp_zero_page_alloc_failed"), failures);
 	EXPECT_EQ(stalls, vmstat("compact_stall"));
 	EXPECT_TRUE(gets_huge_page());
 }
