@@ -13,13 +13,13 @@ class Hook(CommandTest):
         self.profile = self.scratch / self.save("huge,any,,,1ms")
         self.profile.chmod(0o644)
 
-    def warnings(self, name="p", state=None):
+    def warnings(self, name="p", state=None, directory=""):
         state = state or json.dumps(
             {"id": "box", "status": {"pid": [0]}, "annotations": {"cbmm.profile": name},
              "pid": os.getpid()},
             indent=1,
         )
-        result = self.cbmm("hook", self.scratch, input=state)
+        result = self.cbmm("hook", self.scratch / directory, input=state)
         self.assertEqual((result.returncode, result.stdout), (0, ""))
         return result.stderr
 
@@ -32,7 +32,7 @@ class Hook(CommandTest):
                 self.assertRegex(self.warnings(name), r"\A.*must be a name[ -~]*\n.*\n\Z")
 
     def test_what_others_can_write_is_refused(self):
-        for path in (self.profile, self.scratch):
+        for path in (self.scratch, self.profile):
             path.chmod(0o775)
             self.assertIn(f"{path} must belong to root", self.warnings())
 
@@ -48,8 +48,15 @@ class Hook(CommandTest):
         for mode in (0o777, 0o1777):
             theirs.chmod(mode)
             warnings = self.warnings("link")
-            self.assertIn(f"{theirs} must belong to root", warnings)
+            self.assertRegex(warnings, "/theirs/? must belong to root")
             self.assertNotIn("secret", warnings)
+
+    def test_the_way_to_the_directory_is_checked_too(self):
+        theirs = self.scratch / "theirs"
+        theirs.mkdir()
+        theirs.chmod(0o777)
+        (theirs / "profiles").symlink_to(self.scratch)
+        self.assertIn(f"{theirs} must belong to root", self.warnings(directory="theirs/profiles"))
 
     def test_a_loop_of_links_is_only_a_warning(self):
         (self.scratch / "loop.csv").symlink_to("loop.csv")

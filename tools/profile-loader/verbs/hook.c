@@ -30,48 +30,57 @@ static bool is_plain_name(const char *name)
 	return isalnum(*name);
 }
 
-/* Nobody else may decide where @path leads: check each step, also those within links. */
-static void check_trusted(const char *path, const char *directory)
+/* In the user namespace of a rootless runtime, root's files show another owner than 0. */
+static bool is_trusted_owner(uid_t owner)
 {
-	const char *slash = strrchr(path, '/'), *parent = NULL;
+	struct stat root;
+
+	return !owner || owner == geteuid() || (!stat("/", &root) && owner == root.st_uid);
+}
+
+/*
+ * Nobody else may decide where @path leads: check each step, also those within links.
+ * A sticky directory protects a subdirectory, but anybody could link a file into it.
+ */
+static void check_trusted(const char *path, bool may_be_sticky)
+{
+	const char *slash = strrchr(path, '/');
+	const char *parent = slash ? format("%.*s", (int)(slash - path) ?: 1, path) : ".";
 	char target[PATH_MAX] = "";
 	struct stat file;
+	bool guarded;
 
-	if (slash && !same(path, "/")) {
-		parent = slash == path ? "/" : format("%.*s", (int)(slash - path), path);
-		check_trusted(parent, directory);
-	}
 	if (lstat(path, &file))
 		die("%s: %m", path);
-	if ((file.st_uid && file.st_uid != geteuid()) ||
-	    (!S_ISLNK(file.st_mode) && (file.st_mode & 0022)))
-		die("%s must belong to root, and be writable by nobody else",
-		    *path == '/' ? path : format("%s%s", directory, path + 1));
+	guarded = S_ISLNK(file.st_mode) || !(file.st_mode & 0022) ||
+		  (may_be_sticky && (file.st_mode & S_ISVTX));
+	if (!guarded || !is_trusted_owner(file.st_uid))
+		die("%s must belong to root, and be writable by nobody else", path);
+	if (!same(path, parent))
+		check_trusted(parent, S_ISDIR(file.st_mode));
 	if (!S_ISLNK(file.st_mode))
 		return;
 	if (readlink(path, target, sizeof(target) - 1) < 0)
 		die("%s: %m", path);
-	check_trusted(*target == '/' ? target : format("%s/%s", parent, target), directory);
+	check_trusted(*target == '/' ? target : format("%s/%s", parent, target), may_be_sticky);
 }
 
-/* From within the directory, so that it cannot be exchanged after the check. */
-static const struct profile *read_trusted(const char *directory, const char *name)
+static const struct profile *read_trusted(const char *path)
 {
-	const char *path = format("./%s.csv", name);
 	struct stat file;
 
-	if (chdir(directory) || stat(path, &file))
-		die("%s/%s.csv: %m", directory, name);
+	if (stat(path, &file))
+		die("%s: %m", path);
 	if (!S_ISREG(file.st_mode))
-		die("%s/%s.csv is not a regular file", directory, name);
-	check_trusted(path, directory);
+		die("%s is not a regular file", path);
+	check_trusted(path, false);
 	return read_profile_file(path);
 }
 
 static void load_annotated(const char *state, const char *directory)
 {
 	const char *annotation = json_member(json_member(state, "annotations"), ANNOTATION);
-	const char *name = json_text(annotation);
+	const char *name = json_text(annotation), *path;
 	long pid = strtol(json_member(state, "pid") ?: "", NULL, 10);
 	const struct profile *profile;
 
@@ -82,9 +91,10 @@ static void load_annotated(const char *state, const char *directory)
 	if (!name || !is_plain_name(name))
 		die(ANNOTATION " must be a name of letters, digits and ._-, not \"%.80s\"", name ?: "");
 
-	profile = read_trusted(directory, name);
+	path = format("%s/%s.csv", directory, name);
+	profile = read_trusted(path);
 	if (profile_is_empty(profile))
-		die("%s/%s.csv has no rows", directory, name);
+		die("%s has no rows", path);
 	load_profile(pid, profile);
 	warn_of_settings(profile);
 }
