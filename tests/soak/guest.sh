@@ -14,7 +14,7 @@ STRESSORS='vm mmap mremap brk madvise malloc mmapfork vm-rw mprotect bigheap'
 # Each must have moved, or the soak has missed a part of CBMM.
 COUNTERS='cbmm_fault_grant cbmm_failed cbmm_pool_hit cbmm_pool_released cbmm_promoted
 	cbmm_eager_pages cbmm_given_back cbmm_place_grant cbmm_profile_loaded pswpout pswpin'
-EVENTS='replacement mode kill limit cpu-hotplug memory-hotplug'
+EVENTS='replacement mode limit cpu-hotplug memory-hotplug'
 
 # Sets $picked to one of the arguments.
 pick() {
@@ -142,7 +142,7 @@ kill_a_keeper() {
 		sleep 1
 	done
 	wait $!
-	[ $? != 137 ] || note kill
+	echo "keeper-doomed $?" >>statuses
 	sleep 10
 }
 
@@ -208,6 +208,7 @@ seed=1 number=0 status=0
 set -e
 prepare
 set +e
+cat /proc/vmstat >vmstat
 
 for cgroup in roomy tight tight failing; do
 	repeat keep $cgroup
@@ -224,8 +225,10 @@ check 'no byte was corrupted' finds_nothing CORRUPT keeper.log
 check 'stress-ng verified its memory' finds_nothing -E ' (fail|error): ' stress-ng.log
 sort statuses | uniq -c | awk '{ print "# " $2 ": status " $3 ", " $1 " times" }'
 # SIGILL, SIGABRT, SIGBUS or SIGSEGV. An injected failure of exec ends in the last.
-check 'nothing crashed' finds_nothing -E '^(keeper-(roomy|tight)|[^k].*) 13[2459]$' statuses
-for workload in keeper-roomy keeper-tight $STRESSORS; do
+grep -vx 'keeper-failing 139' statuses >unexcused
+check 'nothing crashed' finds_nothing ' 13[2459]$' unexcused
+happened kill "$(grep -cx 'keeper-doomed 137' statuses)"
+for workload in keeper-roomy keeper-tight keeper-failing $STRESSORS; do
 	happened "$workload" "$(grep -cx "$workload 0" statuses)"
 done
 check 'swap is given back' swapoff /dev/vda
@@ -234,7 +237,7 @@ for event in $EVENTS; do
 	happened "$event" "$(grep -cx "$event" events)"
 done
 for counter in $COUNTERS; do
-	happened "$counter" "$(sed -n "s/^$counter //p" /proc/vmstat)"
+	happened "$counter" $(($(sed -n "s/^$counter //p" /proc/vmstat) - $(sed -n "s/^$counter //p" vmstat)))
 done
 for kind in failslab fail_page_alloc; do
 	happened "$kind" $((FAILURE_BUDGET - $(cat $DEBUG/$kind/times)))

@@ -5,6 +5,7 @@
  * hold, also in pages that it never touched. Any call may fail for lack of memory.
  * It prints a line that begins with CORRUPT, or in the end "verified".
  */
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,10 +76,14 @@ static void move(void)
 static void share_with_child(size_t first, size_t count)
 {
 	pid_t child = fork();
+	int status;
 
 	write_pages(first, count, 8);
 	if (child) {
-		waitpid(child, NULL, 0);
+		/* The child's crash is ours. Only the OOM killer may end it. */
+		if (child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
+		    WTERMSIG(status) != SIGKILL)
+			raise(WTERMSIG(status));
 		return;
 	}
 	verify(first, count);
