@@ -63,16 +63,6 @@ check_config() {
 $missed"
 }
 
-# Another source or other tools than Debian's may not offer all of its options.
-report_dropped_options() {
-	local dropped
-
-	dropped=$(awk -F= 'FILENAME == ARGV[1] { set[$1]; next }
-		/^CONFIG_.*=[ym]$/ && !($1 in set) { print "\t" $1 }' "$1" "$base_config")
-	[[ ! $dropped ]] || say "warning: this kernel lacks these options of Debian's:
-$dropped"
-}
-
 config_inputs() {
 	cat ${base_config:+"$base_config"} "${fragments[@]}"
 	"$(cross_prefix "$arch")gcc" --version
@@ -94,7 +84,6 @@ generate_config() {
 	(cd "$output" && "$source_tree/scripts/kconfig/merge_config.sh" -m .config "${fragments[@]}" >/dev/null)
 	kernel_make olddefconfig
 	check_config "$output/.config"
-	[[ ! $base_config ]] || report_dropped_options "$output/.config"
 }
 
 # The configuration of Debian's kernel for servers and PCs
@@ -113,7 +102,7 @@ prepare_kernel() {
 	packages="$(compiler_packages "$arch") bc bison ccache flex libelf-dev libssl-dev perl"
 	# resolve_btfids builds libbpf, whose headers a Python script generates.
 	[[ ${fragments[*]} != */bpf.config* && ! $base_config ]] || packages+=" pahole python3 zlib1g-dev"
-	[[ ! $base_config ]] || packages+=" cpio openssl xz-utils zstd"
+	[[ ${fragments[*]} != */modules.config* && ! $base_config ]] || packages+=" cpio openssl xz-utils zstd"
 	[[ ! $base_config || $arch != arm64 ]] || packages+=" gcc-arm-linux-gnueabihf"
 	# shellcheck disable=SC2086
 	"$SCRIPTS/need-packages" $packages
