@@ -190,6 +190,32 @@ TEST_F(node, row_alone_places_the_usual_huge_pages)
 	EXPECT_EQ(BLOCK, bytes_on_node(start + BLOCK, BLOCK, 1));
 }
 
+TEST_F(node, load_does_not_compact_a_bound_node_for_the_zero_page)
+{
+	long stalls, failures;
+	char *spare;
+
+	NEEDS_TWO_NODES();
+	pin_to_cpu(0);
+	write_text(SYSCTL_VM "drop_caches", "2");
+	spare = sparse_blocks(16);
+	advise(spare, 16 * BLOCK, MADV_DONTFORK);
+	/* Only the local node loses its free blocks. */
+	pin_to_cpu(1);
+	fragment_memory(16 * BLOCK, PAGE);
+	pin_to_cpu(0);
+	unmap(spare, 16 * BLOCK);
+	set_task_policy(MPOL_BIND, NODE1);
+
+	stalls = vmstat("compact_stall");
+	failures = vmstat("thp_zero_page_alloc_failed");
+	load(HUGE);
+	EXPECT_GT(vmstat("thp_zero_page_alloc_failed"), failures);
+	EXPECT_EQ(stalls, vmstat("compact_stall"));
+	set_task_policy(MPOL_BIND, NODE0);
+	EXPECT_TRUE(gets_huge_page());
+}
+
 TEST_F(node, row_does_nothing_when_switched_off)
 {
 	NEEDS_TWO_NODES();

@@ -92,7 +92,7 @@ TEST_F(offline, memory_that_holds_the_pool)
 }
 
 /* The huge zero page cannot move, so a free block of movable memory is of no use to it. */
-TEST_F(offline, load_does_not_compact_for_the_zero_page)
+TEST_F(offline, load_does_not_stall_for_the_zero_page)
 {
 	const char *removable[MAX_REMOVABLE];
 	long stalls, failures;
@@ -105,11 +105,11 @@ TEST_F(offline, load_does_not_compact_for_the_zero_page)
 	fragment_memory(16 * BLOCK, PAGE);
 	ASSERT_EQ(0, set_state(removable[0], "online_movable"));
 
-	stalls = vmstat("compact_stall");
+	stalls = vmstat("compact_stall") + vmstat("allocstall_normal");
 	failures = vmstat("thp_zero_page_alloc_failed");
 	load(CARELESS);
 	EXPECT_GT(vmstat("thp_zero_page_alloc_failed"), failures);
-	EXPECT_EQ(stalls, vmstat("compact_stall"));
+	EXPECT_EQ(stalls, vmstat("compact_stall") + vmstat("allocstall_normal"));
 	EXPECT_TRUE(gets_huge_page());
 }
 
