@@ -88,6 +88,24 @@ file_of_another_user_is_refused() {
 	starts_unprofiled theirs 'must belong to root'
 }
 
+step_of_another_user_is_refused() {
+	mkdir $PROFILES/theirs
+	cp pays.csv $PROFILES/theirs
+	ln -s theirs/pays.csv $PROFILES/through.csv
+	ln -s pays.csv $PROFILES/link.csv
+	chown -h nobody $PROFILES/theirs $PROFILES/link.csv
+	starts_unprofiled through 'theirs must belong to root'
+	starts_unprofiled link 'link.csv must belong to root'
+}
+
+rootless_hook_trusts_the_files_of_root() {
+	cat >/tmp/rootless <<-'END'
+		printf '{"pid": %d, "annotations": {"cbmm.profile": "throughput"}}' $$ | /usr/bin/cbmm hook
+		cat /proc/$$/mm_profile
+	END
+	su nobody -c 'unshare -r sh /tmp/rootless' | grep '^huge,'
+}
+
 bad_profile_does_not_stop_the_container() {
 	echo hug,any,,,1s >$PROFILES/bad.csv
 	starts_unprofiled bad 'bad.csv:1: unknown action'
@@ -96,4 +114,5 @@ bad_profile_does_not_stop_the_container() {
 prepare
 run_tests annotation_picks_the_profile annotation_picks_the_profile_under_runc preset_can_be_linked \
 	no_annotation_no_profile name_cannot_leave_the_directory file_of_another_user_is_refused \
+	step_of_another_user_is_refused rootless_hook_trusts_the_files_of_root \
 	bad_profile_does_not_stop_the_container
