@@ -36,6 +36,13 @@ static void verify(size_t first, size_t count)
 	}
 }
 
+/* An exec that fails late also ends in SIGSEGV, but runs no handler. */
+static void report_lost_mapping(int number, siginfo_t *fault, void *context)
+{
+	dprintf(STDOUT_FILENO, "CORRUPT: %p cannot be accessed\n", fault->si_addr);
+	_exit(EXIT_FAILURE);
+}
+
 static void write_pages(size_t first, size_t count, size_t stride)
 {
 	for (size_t page = first; page < first + count; page += stride) {
@@ -82,8 +89,10 @@ static void share_with_child(size_t first, size_t count)
 	if (child) {
 		/* The child's crash is ours. Only the OOM killer may end it. */
 		if (child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
-		    WTERMSIG(status) != SIGKILL)
+		    WTERMSIG(status) != SIGKILL) {
+			signal(SIGSEGV, SIG_DFL);
 			raise(WTERMSIG(status));
+		}
 		return;
 	}
 	verify(first, count);
@@ -128,7 +137,9 @@ static void act(void)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3)
+	struct sigaction on_fault = { .sa_sigaction = report_lost_mapping, .sa_flags = SA_SIGINFO };
+
+	if (argc != 3 || sigaction(SIGSEGV, &on_fault, NULL))
 		return EXIT_FAILURE;
 	srandom(atoi(argv[1]));
 	memory = map(NULL, LENGTH, PROT_READ | PROT_WRITE);
