@@ -32,6 +32,7 @@ void begin_test(void)
 void end_test(void)
 {
 	remove_cgroups();
+	end_swap();
 	remove_trace();
 	restore_settings();
 	nftw(SCRATCH, remove_entry, 4, FTW_DEPTH | FTW_PHYS);

@@ -222,6 +222,17 @@ void leave_free(size_t bytes);
 void fragment_memory(size_t bytes, size_t grain);
 /* A mapping that costs @count unmovable pages and no others: a page table for each block */
 char *page_tables(size_t count);
+/* Swaps to the guest's disk until the end of the test. */
+void use_swap(void);
+void end_swap(void);
+
+/* pin.c: the machine holds one such pin at a time */
+
+/* By default as io_uring and RDMA pin; or with the mmap lock held, as VFIO does. */
+enum { PIN_LOCKED = 1, PIN_READ_ONLY = 2 };
+
+int pin(char *start, size_t length, int how);
+void unpin(int fd);
 
 /* trace.c */
 

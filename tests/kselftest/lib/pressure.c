@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making memory scarce or fragmented. */
 #include <sys/mman.h>
+#include <sys/swap.h>
 
 #include "library.h"
 
@@ -83,4 +84,24 @@ void fragment_memory(size_t bytes, size_t grain)
 	take_free_blocks();
 	hold();
 	_exit(0);
+}
+
+/* A disk that was prepared for swap, and that the user has named, for it is overwritten */
+static const char *swap_disk(void)
+{
+	return getenv("CBMM_SWAP_DISK");
+}
+
+void use_swap(void)
+{
+	if (!swap_disk())
+		die("the test needs CBMM_SWAP_DISK to name a swap device that is not in use");
+	if (swapon(swap_disk(), 0))
+		die("swapon %s: %m", swap_disk());
+}
+
+void end_swap(void)
+{
+	if (swap_disk() && swapoff(swap_disk()) && errno != EINVAL)
+		die("swapoff %s: %m", swap_disk());
 }
