@@ -13,8 +13,9 @@ FAILURE_BUDGET=1000000000
 STRESSORS='vm mmap mremap brk madvise malloc mmapfork vm-rw mprotect bigheap'
 # Each must have moved, or the soak has missed a part of CBMM.
 COUNTERS='cbmm_fault_grant cbmm_failed cbmm_pool_hit cbmm_pool_released cbmm_promoted
-	cbmm_eager_pages cbmm_given_back cbmm_place_grant cbmm_profile_loaded pswpout pswpin'
-EVENTS='replacement mode limit cpu-hotplug memory-hotplug'
+	cbmm_eager_pages cbmm_given_back cbmm_place_grant cbmm_profile_loaded pswpout pswpin
+	pglazyfree pglazyfreed'
+EVENTS='replacement mode limit reclaim cpu-hotplug memory-hotplug'
 
 # Sets $picked to one of the arguments.
 pick() {
@@ -44,6 +45,13 @@ write_profiles() {
 	printf '%s\n' huge,mmap:1M-,2M,,10s huge,heap,,,10s node,mmap,,,0-1 >profiles/regions.csv
 }
 
+# They are new each time that the mode has been off.
+mark_threads() {
+	for thread in $(pidof kpromoted kprezerod0 kprezerod1); do
+		echo 1 >"/proc/$thread/make-it-fail"
+	done
+}
+
 prepare() {
 	echo scan=off >$DEBUG/kmemleak
 	swapon /dev/vda
@@ -68,9 +76,7 @@ prepare() {
 	echo N >$DEBUG/fail_page_alloc/ignore-gfp-highmem
 	echo Y >$DEBUG/failslab/task-filter
 	echo N >$DEBUG/failslab/ignore-gfp-wait
-	for thread in $(pidof kpromoted kprezerod0 kprezerod1); do
-		echo 1 >"/proc/$thread/make-it-fail"
-	done
+	mark_threads
 }
 
 # run_in CGROUP COMMAND...: under one of the profiles
@@ -84,9 +90,15 @@ run_in() {
 	)
 }
 
+# keep CGROUP [pin]
 keep() {
-	run_in "$1" keeper $RANDOM 20 >>keeper.log 2>/dev/null
+	run_in "$1" keeper $RANDOM 20 ${2:+"$2"} >>keeper.log 2>/dev/null
 	echo "keeper-$1 $?" >>statuses
+}
+
+keep_pinned() {
+	pick roomy tight failing
+	keep "$picked" pin
 }
 
 # shellcheck disable=SC2086
@@ -116,6 +128,7 @@ replace_profile() {
 change_settings() {
 	sleep 5
 	put $CBMM/mode on on on on on on shadow off && note mode
+	mark_threads
 	pick $CBMM/models/*
 	put "$picked" 1 1 1 1 1 0
 	put $CBMM/pool_max_mb 0 8 32 64
@@ -130,7 +143,8 @@ squeeze() {
 	sleep 7
 	put $CGROUP/tight/memory.swap.max max max 0
 	put $CGROUP/tight/memory.max 8M 12M 24M 64M && note limit
-	put $CGROUP/roomy/memory.reclaim 4M
+	pick $CGROUP $CGROUP/roomy $CGROUP/tight
+	put "$picked/memory.reclaim" 1M 4M '4M swappiness=0' && note reclaim
 }
 
 kill_a_keeper() {
@@ -213,7 +227,7 @@ cat /proc/vmstat >vmstat
 for cgroup in roomy tight tight failing; do
 	repeat keep $cgroup
 done
-for activity in stress replace_profile change_settings squeeze kill_a_keeper lull hotplug; do
+for activity in keep_pinned stress replace_profile change_settings squeeze kill_a_keeper lull hotplug; do
 	repeat $activity
 done
 sleep "$1"
@@ -227,6 +241,7 @@ sort statuses | uniq -c | awk '{ print "# " $2 ": status " $3 ", " $1 " times" }
 # SIGILL, SIGABRT, SIGBUS or SIGSEGV. An injected failure of exec ends in the last.
 grep -vx 'keeper-failing 139' statuses >unexcused
 check 'nothing crashed' finds_nothing ' 13[2459]$' unexcused
+happened pin "$(grep -cx pinned keeper.log)"
 happened kill "$(grep -cx 'keeper-doomed 137' statuses)"
 for workload in keeper-roomy keeper-tight keeper-failing $STRESSORS; do
 	happened "$workload" "$(grep -cx "$workload 0" statuses)"

@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: keeper SEED ROUNDS
+ * Usage: keeper SEED ROUNDS [pin]
  * Writes, frees, moves and forks memory at random, and knows what each byte must
  * hold, also in pages that it never touched. Any call may fail for lack of memory.
  * It prints a line that begins with CORRUPT, or in the end "verified".
+ *
+ * With "pin" it also takes long-term pins, and prints "pinned" for each. Only one
+ * keeper at a time may: gup_test has one pin, and no lock against a close.
  */
+#include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "gup_test.h"
 
 #define PAGE	4096UL
 #define BLOCK	512
@@ -22,18 +30,32 @@
 static uint64_t (*memory)[WORDS];
 /* Word N of a page holds its stamp times N + 1, so 0 stands for a page of zeroes. */
 static uint64_t stamps[PAGES];
+/* After MADV_FREE, a page may turn to zeroes at any moment until it is written. */
+static bool lazy[PAGES];
+static int pin_file = -1;
+
+static void verify_page(size_t page)
+{
+	for (size_t word = 0; word < WORDS; word++) {
+		uint64_t found = __atomic_load_n(&memory[page][word], __ATOMIC_RELAXED);
+
+		if (found == stamps[page] * (word + 1))
+			continue;
+		if (lazy[page] && !found) {
+			stamps[page] = 0;
+			verify_page(page);
+			return;
+		}
+		dprintf(STDOUT_FILENO, "CORRUPT: %p holds %#lx, not %#lx\n", &memory[page][word],
+			found, stamps[page] * (word + 1));
+		_exit(EXIT_FAILURE);
+	}
+}
 
 static void verify(size_t first, size_t count)
 {
-	for (size_t page = first; page < first + count; page++) {
-		for (size_t word = 0; word < WORDS; word++) {
-			if (memory[page][word] == stamps[page] * (word + 1))
-				continue;
-			dprintf(STDOUT_FILENO, "CORRUPT: %p holds %#lx, not %#lx\n", &memory[page][word],
-				memory[page][word], stamps[page] * (word + 1));
-			_exit(EXIT_FAILURE);
-		}
-	}
+	for (size_t page = first; page < first + count; page++)
+		verify_page(page);
 }
 
 /* An exec that fails late also ends in SIGSEGV, but runs no handler. */
@@ -48,6 +70,7 @@ static void write_pages(size_t first, size_t count, size_t stride)
 	for (size_t page = first; page < first + count; page += stride) {
 		verify(page, 1);
 		stamps[page] = random();
+		lazy[page] = false;
 		for (size_t word = 0; word < WORDS; word++)
 			memory[page][word] = stamps[page] * (word + 1);
 	}
@@ -57,6 +80,28 @@ static void forget(size_t first, size_t count)
 {
 	for (size_t page = first; page < first + count; page++)
 		stamps[page] = 0;
+}
+
+static void free_lazily(size_t first, size_t count)
+{
+	/* Even a call that fails may have freed some. */
+	madvise(memory[first], count * PAGE, MADV_FREE);
+	for (size_t page = first; page < first + count; page++)
+		lazy[page] = true;
+}
+
+/* The pin lasts until the next, whatever becomes of its pages. */
+static void move_pin(size_t first, size_t count)
+{
+	struct pin_longterm_test request = {
+		.addr = (uintptr_t)memory[first],
+		.size = count * PAGE,
+		.flags = random() & (PIN_LONGTERM_TEST_FLAG_USE_WRITE | PIN_LONGTERM_TEST_FLAG_USE_FAST),
+	};
+
+	ioctl(pin_file, PIN_LONGTERM_TEST_STOP);
+	if (!ioctl(pin_file, PIN_LONGTERM_TEST_START, &request))
+		dprintf(STDOUT_FILENO, "pinned\n");
 }
 
 static void *map(void *address, size_t length, int protection)
@@ -85,6 +130,9 @@ static void share_with_child(size_t first, size_t count)
 	pid_t child = fork();
 	int status;
 
+	/* Or an orphan would end the next keeper's pin. */
+	if (!child && pin_file >= 0)
+		close(pin_file);
 	write_pages(first, count, 8);
 	if (child) {
 		/* The child's crash is ours. Only the OOM killer may end it. */
@@ -105,7 +153,11 @@ static void act(void)
 	size_t first = random() % PAGES, count = 1 + random() % (PAGES - first);
 	size_t block = first / BLOCK * BLOCK;
 
-	switch (random() % 8) {
+	if (pin_file >= 0 && !(random() % 4)) {
+		move_pin(first, count);
+		return;
+	}
+	switch (random() % 11) {
 	case 0:
 		write_pages(first, count, 1 + random() % 64);
 		break;
@@ -128,6 +180,13 @@ static void act(void)
 	case 5:
 		verify(block, BLOCK);
 		break;
+	case 6:
+		free_lazily(first, count);
+		break;
+	case 7:
+		/* Little enough to leave the block worth promoting */
+		free_lazily(block + first % (BLOCK / 2), 1 + count % (BLOCK / 8));
+		break;
 	default:
 		/* A full block and a pause invite promotion. */
 		write_pages(block, BLOCK, 1);
@@ -139,8 +198,10 @@ int main(int argc, char **argv)
 {
 	struct sigaction on_fault = { .sa_sigaction = report_lost_mapping, .sa_flags = SA_SIGINFO };
 
-	if (argc != 3 || sigaction(SIGSEGV, &on_fault, NULL))
+	if (argc < 3 || argc > 4 || sigaction(SIGSEGV, &on_fault, NULL))
 		return EXIT_FAILURE;
+	if (argc == 4)
+		pin_file = open("/sys/kernel/debug/gup_test", O_RDWR);
 	srandom(atoi(argv[1]));
 	memory = map(NULL, LENGTH, PROT_READ | PROT_WRITE);
 	for (int round = atoi(argv[2]); round > 0; round--)
