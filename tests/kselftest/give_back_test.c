@@ -49,15 +49,6 @@ static void limit_to(size_t bytes)
 	write_text(TIGHT "memory.max", text("%zu", bytes));
 }
 
-static char *fill_small_pages(size_t length)
-{
-	char *start = map(length);
-
-	advise(start, length, MADV_NOHUGEPAGE);
-	touch(start, length, PAGE);
-	return start;
-}
-
 TEST_F(give_back, when_the_limit_is_lowered)
 {
 	const size_t limit = LENGTH / STRIDE * PAGE + SLACK;
@@ -85,7 +76,7 @@ TEST_F(give_back, when_a_fault_meets_the_limit)
 	join_cgroup("tight");
 	start = map_bloated(variant, BLOCKS);
 	limit_to(LENGTH + SLACK);
-	more = fill_small_pages(LENGTH * 7 / 8);
+	more = dense_base_pages(LENGTH * 7 / 8);
 	EXPECT_TRUE(intact(start, LENGTH, STRIDE));
 	EXPECT_TRUE(intact(more, LENGTH * 7 / 8, PAGE));
 	EXPECT_EQ(0, read_key(TIGHT "memory.events", "oom"));
@@ -145,7 +136,7 @@ TEST_F(give_back, when_the_machine_runs_out)
 	set(CBMM "models/prezero", "0");
 	start = map_bloated(variant, blocks);
 	leave_free(LENGTH);
-	fill_small_pages(meminfo_bytes("MemFree") + LENGTH / 2);
+	dense_base_pages(meminfo_bytes("MemFree") + LENGTH / 2);
 	EXPECT_LT(resident_bytes(start, blocks * BLOCK), blocks * BLOCK);
 	EXPECT_TRUE(intact(start, blocks * BLOCK, STRIDE));
 	EXPECT_EQ(kills, vmstat("oom_kill"));

@@ -22,6 +22,24 @@ void join_cgroup(const char *name)
 	write_text(text(CGROUPS "%s/cgroup.procs", name), "0");
 }
 
+const char *cgroup_path(const char *name, const char *file)
+{
+	return text(CGROUPS "%s/%s", name, file);
+}
+
+long charge(const char *name)
+{
+	return read_number(cgroup_path(name, "memory.current"));
+}
+
+void reclaim(const char *name, size_t bytes)
+{
+	int error = try_write(cgroup_path(name, "memory.reclaim"), text("%zu", bytes));
+
+	if (error && error != -EAGAIN)
+		die("reclaim from %s: %s", name, strerror(-error));
+}
+
 static int remove_cgroup(const char *path, const struct stat *stat, int type, struct FTW *walk)
 {
 	return type == FTW_DP ? rmdir(path) : 0;

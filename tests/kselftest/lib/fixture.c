@@ -13,6 +13,7 @@ static int remove_entry(const char *path, const struct stat *stat, int type, str
 /*
  * CBMM is on, THP is "always" for blocks only, and khugepaged is parked, so that
  * any collapse is CBMM's. The test is in the cgroup "main", and SCRATCH is empty.
+ * CBMM_MGLRU=y or n in the environment chooses the kind of reclaim.
  */
 void begin_test(void)
 {
@@ -26,6 +27,8 @@ void begin_test(void)
 	set(THP "enabled", "always");
 	set(THP "defrag", "madvise");
 	set(THP "use_zero_page", "1");
+	if (getenv("CBMM_MGLRU"))
+		set(MGLRU "enabled", getenv("CBMM_MGLRU"));
 	park_khugepaged();
 }
 

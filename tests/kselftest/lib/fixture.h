@@ -39,6 +39,13 @@ CBMM_FIXTURE(name)							\
 FIXTURE_VARIANT_ADD(name, always) { "always" };				\
 FIXTURE_VARIANT_ADD(name, madvise) { "madvise" }
 
+/* A fixture whose tests run for each thread that collapses, named in variant->point */
+#define CBMM_FIXTURE_BOTH_COLLAPSERS(name)				\
+FIXTURE_VARIANT(name) { const char *point; };				\
+CBMM_FIXTURE(name)							\
+FIXTURE_VARIANT_ADD(name, promote) { "promote" };			\
+FIXTURE_VARIANT_ADD(name, khugepaged) { "khugepaged" }
+
 /* Waits for a background thread to make a range at least so huge. */
 #define EXPECT_BECOMES_HUGE(start, length, percent) do {		\
 	eventually(huge_percent(start, length) >= (percent));		\

@@ -36,3 +36,14 @@ void park_khugepaged(void)
 	set_number(KHUGEPAGED "pages_to_scan", 1 << 30);
 	run_khugepaged();
 }
+
+void let_collapse(const char *point)
+{
+	bool promote = !strcmp(point, "promote");
+
+	if (!promote)
+		set(CBMM "models/promote", "0");
+	settle();
+	if (!promote)
+		run_khugepaged();
+}

@@ -19,6 +19,7 @@
 #define THP		"/sys/kernel/mm/transparent_hugepage/"
 #define DEBUGFS		"/sys/kernel/debug/cbmm/"
 #define SYSCTL_VM	"/proc/sys/vm/"
+#define MGLRU		"/sys/kernel/mm/lru_gen/"
 #define CGROUPS		"/sys/fs/cgroup/cbmm-test/"
 #define SCRATCH		"/tmp/cbmm-test/"
 
@@ -83,6 +84,11 @@ void restore_settings(void);
 void park_khugepaged(void);
 /* Lets khugepaged scan all memory, and parks it again. */
 void run_khugepaged(void);
+/* Gives "promote" or "khugepaged" a turn. For the latter, promotion stays off. */
+void let_collapse(const char *point);
+
+/* A collapse that holds this long is not counted as undone. */
+#define LASTING_SECONDS 10
 
 /* wait.c */
 
@@ -134,6 +140,10 @@ bool all_zero(const char *start, size_t length);
 /* A mapping with one page of each block touched; one with all of them */
 char *sparse_blocks(size_t blocks);
 char *dense_blocks(size_t blocks);
+/* The same in base pages, whatever the profile */
+char *dense_base_pages(size_t length);
+/* Before any load: full blocks of base pages that may be collapsed later */
+char *base_page_blocks(size_t blocks);
 
 /* pages.c: what backs an address */
 
@@ -141,6 +151,7 @@ char *dense_blocks(size_t blocks);
 size_t huge_bytes_of(pid_t pid, const char *start, size_t length);
 size_t huge_bytes(const char *start, size_t length);
 size_t resident_bytes(const char *start, size_t length);
+size_t swapped_bytes(const char *start, size_t length);
 /* Of the whole blocks in the range */
 int huge_percent(const char *start, size_t length);
 /* A character for each block: H if it is huge, else a dot */
@@ -172,6 +183,7 @@ unsigned long stat_field(pid_t pid, int number);
 char *data_origin(void);
 char *heap_origin(void);
 long page_faults(void);
+bool has_kernel_thread(const char *name);
 pid_t find_kernel_thread(const char *name);
 
 #define SELF "/proc/self/exe"
@@ -199,6 +211,11 @@ void copy_self(const char *path, mode_t mode);
 
 /* Moves the caller into CGROUPS/@name, which is made if need be. */
 void join_cgroup(const char *name);
+/* A cgroup's file, and its memory.current */
+const char *cgroup_path(const char *name, const char *file);
+long charge(const char *name);
+/* Writes to memory.reclaim, and does not mind if there was less to be had. */
+void reclaim(const char *name, size_t bytes);
 /* Kills what is in those cgroups, and removes them. */
 void remove_cgroups(void);
 
@@ -208,6 +225,15 @@ void remove_cgroups(void);
 int try_load(pid_t pid, const char *rows);
 void load_into(pid_t pid, const char *rows);
 void load(const char *format, ...) __printf(1, 2);
+/* Whether lockdep, and what usually comes with it, makes every action far dearer */
+bool debugging_kernel(void);
+/* Loads @more_rows, and then those of the preset "latency". */
+void load_latency(const char *more_rows);
+/*
+ * Maps @length in large pages of @size, and touches it at every @stride. This takes
+ * a profile that grants them at the fault, which stays in force.
+ */
+char *large_pages(size_t length, size_t size, size_t stride);
 /* How many decisions mm_decisions counts at @point for @reason */
 long decisions(pid_t pid, const char *point, const char *reason);
 long pool_pages(int node);
@@ -218,10 +244,19 @@ pid_t fill_pool(int node, long blocks);
 
 /* Sets aside all free memory but about @bytes. */
 void leave_free(size_t bytes);
+/* The same for one node, until relieve_node(). Returns what is left. */
+size_t leave_free_on(int node, size_t bytes);
 /* Leaves about @bytes free, in pieces of @grain, and no free block. */
 void fragment_memory(size_t bytes, size_t grain);
 /* A mapping that costs @count unmovable pages and no others: a page table for each block */
 char *page_tables(size_t count);
+/* Makes the caller's pages come from @node alone, or for -1 from any. */
+void bind_to_node(int node);
+/* Puts a node below its low watermark, but far above the minimum; or ends that. */
+void press_node(int node);
+void relieve_node(int node);
+/* Sets kswapd going if the node is short of memory, even if it had given up. */
+void wake_kswapd(int node);
 /* Swaps to the guest's disk until the end of the test. */
 void use_swap(void);
 void end_swap(void);

@@ -138,10 +138,31 @@ char *sparse_blocks(size_t blocks)
 	return start;
 }
 
+char *dense_base_pages(size_t length)
+{
+	char *start = map(length);
+
+	advise(start, length, MADV_NOHUGEPAGE);
+	touch(start, length, PAGE);
+	return start;
+}
+
 char *dense_blocks(size_t blocks)
 {
 	char *start = map_blocks(blocks);
 
 	touch(start, blocks * BLOCK, PAGE);
+	return start;
+}
+
+char *base_page_blocks(size_t blocks)
+{
+	char *start;
+
+	/* A huge fault makes the process known to khugepaged. */
+	unmap(sparse_blocks(1), BLOCK);
+	set(THP "enabled", "madvise");
+	start = dense_blocks(blocks);
+	set(THP "enabled", "always");
 	return start;
 }

@@ -55,6 +55,11 @@ size_t resident_bytes(const char *start, size_t length)
 	return scan(0, start, length, PAGE_IS_PRESENT);
 }
 
+size_t swapped_bytes(const char *start, size_t length)
+{
+	return scan(0, start, length, PAGE_IS_SWAPPED);
+}
+
 int huge_percent(const char *start, size_t length)
 {
 	const char *first = align_up(start, BLOCK);

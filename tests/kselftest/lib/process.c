@@ -134,7 +134,7 @@ static bool is_named(pid_t pid, const char *name)
 	return length == strlen(name) + 1 && !strncmp(comm, name, length - 1);
 }
 
-pid_t find_kernel_thread(const char *name)
+static pid_t pid_of(const char *name)
 {
 	DIR *processes = opendir("/proc");
 	struct dirent *entry;
@@ -147,7 +147,23 @@ pid_t find_kernel_thread(const char *name)
 			return pid;
 		}
 	}
-	die("there is no thread %s", name);
+	if (!processes || closedir(processes))
+		die("list the processes: %m");
+	return 0;
+}
+
+bool has_kernel_thread(const char *name)
+{
+	return pid_of(name);
+}
+
+pid_t find_kernel_thread(const char *name)
+{
+	pid_t pid = pid_of(name);
+
+	if (!pid)
+		die("there is no thread %s", name);
+	return pid;
 }
 
 void play_role(int argc, char **argv, const char *name, void (*role)(void))

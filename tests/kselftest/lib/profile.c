@@ -36,6 +36,31 @@ void load(const char *format, ...)
 	load_into(0, rows);
 }
 
+bool debugging_kernel(void)
+{
+	return !access("/proc/lockdep", F_OK);
+}
+
+void load_latency(const char *more_rows)
+{
+	/* There a collapse can cost more than the preset says that it saves. */
+	load("%s\nhuge,any,,,%s\nstall,any,,,50us", more_rows, debugging_kernel() ? "1s" : "10ms");
+}
+
+char *large_pages(size_t length, size_t size, size_t stride)
+{
+	char *start;
+
+	if (size != BLOCK)
+		set_size_enabled(size, "madvise");
+	load("huge-%zuK,mmap,,,1s", size / KB);
+	start = map_blocks(length / BLOCK);
+	touch(start, length, stride);
+	if (bytes_in_folios(start, length, size) != length)
+		die("the faults did not all get pages of %zu KiB", size / KB);
+	return start;
+}
+
 long decisions(pid_t pid, const char *point, const char *reason)
 {
 	FILE *file = open_records(proc_path(pid, "mm_decisions"));
