@@ -216,6 +216,104 @@ TEST_F(node, load_does_not_compact_a_bound_node_for_the_zero_page)
 	EXPECT_TRUE(gets_huge_page());
 }
 
+TEST_F(node, only_allocations_are_recorded)
+{
+	char *start;
+
+	NEEDS_TWO_NODES();
+	load(HUGE COLLAPSE_ONLY "node,mmap,,,1");
+	start = map_blocks(BLOCKS);
+	settle();
+	EXPECT_EQ(0, decisions(0, "place", "asked"));
+	read_pages(start, LENGTH);
+	ASSERT_EQ(0, resident_bytes(start, LENGTH));
+	EXPECT_EQ(0, decisions(0, "place", "asked"));
+
+	touch(start, LENGTH, BLOCK);
+	EXPECT_EQ(BLOCKS * PAGE, bytes_on_node(start, LENGTH, 1));
+	EXPECT_EQ(BLOCKS, decisions(0, "place", "asked"));
+}
+
+TEST_F(node, hinting_faults_are_not_recorded)
+{
+	long placed, faults;
+	char *start;
+
+	NEEDS_TWO_NODES();
+	pin_to_cpu(0);
+	set("/proc/sys/kernel/numa_balancing", "1");
+	load("huge,any,,,0\nnode,mmap,,,1");
+	start = sparse_blocks(BLOCKS);
+	placed = decisions(0, "place", "asked");
+	ASSERT_GT(placed, 0);
+
+	/* The scan comes after so much CPU time, not sleep. It unmaps remote pages. */
+	faults = vmstat("numa_hint_faults");
+	while (vmstat("numa_hint_faults") < faults + BLOCKS) {
+		for (int i = 0; i < 10000000; i++)
+			asm volatile("");
+		touch(start, LENGTH, BLOCK);
+	}
+	EXPECT_EQ(placed, decisions(0, "place", "asked"));
+}
+
+/* Huge pages on each node, with one page in sixteen used */
+static void bloat_both_nodes(char *start[2], size_t length)
+{
+	set(CBMM "models/prezero", "0");
+	for (int node = 0; node < 2; node++) {
+		bind_to_node(node);
+		start[node] = large_pages(length, BLOCK, MEDIUM);
+	}
+	bind_to_node(-1);
+}
+
+TEST_F(node, kswapd_takes_back_only_its_own_pages)
+{
+	const size_t used = LENGTH / MEDIUM * PAGE;
+	char *start[2];
+
+	NEEDS_TWO_NODES();
+	bloat_both_nodes(start, LENGTH);
+	load_latency("");
+	for (int node = 1; node >= 0; node--) {
+		ASSERT_EQ(LENGTH, huge_bytes(start[node], LENGTH));
+		press_node(node);
+		eventually((wake_kswapd(node), resident_bytes(start[node], LENGTH) == used));
+		settle();
+		relieve_node(node);
+		EXPECT_EQ(used, resident_bytes(start[node], LENGTH));
+		EXPECT_TRUE(intact(start[node], LENGTH, MEDIUM));
+	}
+}
+
+TEST_F(node, last_resort_serves_one_node_after_the_other)
+{
+	const size_t length = 4 * LENGTH;
+	long kills = vmstat("oom_kill");
+	char *start[2];
+
+	NEEDS_TWO_NODES();
+	write_text("/proc/self/oom_score_adj", "1000");
+	bloat_both_nodes(start, length);
+	load_latency("bloat,,,,100%");
+	for (int node = 1; node >= 0; node--) {
+		size_t more;
+		char *filled;
+
+		ASSERT_EQ(length, huge_bytes(start[node], length));
+		more = leave_free_on(node, LENGTH) + LENGTH;
+		bind_to_node(node);
+		filled = dense_base_pages(more);
+		bind_to_node(-1);
+		EXPECT_LT(resident_bytes(start[node], length), length);
+		EXPECT_TRUE(intact(start[node], length, MEDIUM));
+		unmap(filled, more);
+		relieve_node(node);
+	}
+	EXPECT_EQ(kills, vmstat("oom_kill"));
+}
+
 TEST_F(node, row_does_nothing_when_switched_off)
 {
 	NEEDS_TWO_NODES();

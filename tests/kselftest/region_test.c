@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How a row's region finds its memory, and follows it. */
+#include <sys/syscall.h>
+
 #include "fixture.h"
+
+#ifndef SYS_mseal
+#define SYS_mseal 462
+#endif
 
 #define BSS_SIZE (64 * MB)
 
@@ -292,6 +298,53 @@ TEST_F(region, mm_regions_shows_each_piece)
 
 	unmap(start, 4 * BLOCK);
 	EXPECT_EQ(0, find_records(regions, text("region=mmap:%#zx:1", 4 * BLOCK), NULL));
+}
+
+static int names(const char *start, size_t length)
+{
+	return find_records("/proc/self/mm_regions", text("start=%p length=%zu", start, length),
+			    NULL);
+}
+
+TEST_F(region, failed_map_fixed_leaves_no_name)
+{
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_HUGETLB;
+	char *start;
+
+	ASSERT_EQ(0, read_key("/proc/meminfo", "HugePages_Free"));
+	load(CARELESS);
+	start = map_blocks(2);
+	ASSERT_EQ(1, names(start, 2 * BLOCK));
+	ASSERT_EQ(MAP_FAILED, mmap(start, 2 * BLOCK, PROT_READ | PROT_WRITE, flags, -1, 0));
+	/* It failed too late to keep the old mapping. */
+	ASSERT_EQ(-1, msync(start, PAGE, MS_ASYNC));
+	EXPECT_EQ(0, names(start, 2 * BLOCK));
+}
+
+TEST_F(region, shrink_refused_by_a_seal_keeps_the_length)
+{
+	char *start;
+
+	load(CARELESS);
+	start = map_blocks(4);
+	ASSERT_EQ(0, syscall(SYS_mseal, start + 3 * BLOCK, BLOCK, 0));
+	ASSERT_EQ(MAP_FAILED, mremap(start, 4 * BLOCK, BLOCK, 0));
+	EXPECT_EQ(1, names(start, 4 * BLOCK));
+}
+
+TEST_F(region, shrink_refused_at_max_map_count_keeps_the_length)
+{
+	long most = read_number(SYSCTL_VM "max_map_count");
+	char *start, *result;
+
+	load(CARELESS);
+	start = map_blocks(4);
+	set_number(SYSCTL_VM "max_map_count", 1);
+	/* The hole would make two mappings of one. */
+	result = mremap(start, 2 * BLOCK, BLOCK, 0);
+	set_number(SYSCTL_VM "max_map_count", most);
+	ASSERT_EQ(MAP_FAILED, result);
+	EXPECT_EQ(1, names(start, 4 * BLOCK));
 }
 
 TEST_HARNESS_MAIN
