@@ -153,6 +153,7 @@ static void read_page_costs(struct cbmm_inputs *in, int order)
 {
 	in->alloc_ns = cbmm_cost(in->node, CBMM_COST_ALLOC + order);
 	in->zero_ns = cbmm_cost(in->node, CBMM_COST_ZERO + order);
+	in->zeroed_by_alloc = cbmm_zeroed_by_alloc();
 }
 
 static void read_compaction(struct cbmm_inputs *in)
@@ -161,16 +162,20 @@ static void read_compaction(struct cbmm_inputs *in)
 
 	in->blocks = census.total;
 	in->freeable_blocks = census.freeable;
-	in->compact_ns = cbmm_cost(in->node, CBMM_COST_COMPACT);
+	/* Whether it has got cheaper is for promotion to find out, where nobody waits. */
+	if (in->point == CBMM_POINT_FAULT)
+		in->compact_ns = cbmm_cost_unfaded(in->node, CBMM_COST_COMPACT);
+	else
+		in->compact_ns = cbmm_cost(in->node, CBMM_COST_COMPACT);
 	in->supply = cbmm_compaction_supply(in);
 }
 
 /* The supply other than the pool. */
-static void read_supply(struct cbmm_inputs *in, int order, bool may_compact)
+static void read_supply(struct cbmm_inputs *in, struct mm_struct *mm, int order, bool may_compact)
 {
 	if (cbmm_node_has_free(in->node, order, WMARK_LOW))
 		in->supply = CBMM_SUPPLY_FREE;
-	else if (may_compact && order == PMD_ORDER && cbmm_can_compact(in->node))
+	else if (may_compact && order == PMD_ORDER && cbmm_can_compact(mm, in->node))
 		read_compaction(in);
 }
 
@@ -211,8 +216,11 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 
 	read_worth(d, est, order);
 	in->stall_ns = stall_limit(est, address, address + in->size);
-	/* Eager paging would spend longer still on base pages; only "never in a fault" holds. */
-	if (current->eager_range && in->stall_ns)
+	/*
+	 * Populating would spend longer still on base pages. Only "by collapse only"
+	 * holds, and not for a pin, which rules a collapse out.
+	 */
+	if (current->eager_range && (in->stall_ns || cbmm_pinning()))
 		in->stall_ns = CBMM_NO_LIMIT;
 
 	in->unsuitable = !may_speculate(vma);
@@ -220,11 +228,10 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	in->headroom = cbmm_headroom(est->mm, node, false);
 	read_page_costs(in, order);
 	/* Pool pages are movable, which a long-term pin cannot have. */
-	if (order == PMD_ORDER && !(current->flags & PF_MEMALLOC_PIN) &&
-	    cbmm_prezero_offers(est, node))
+	if (order == PMD_ORDER && !cbmm_pinning() && cbmm_prezero_offers(est, node))
 		in->supply = CBMM_SUPPLY_POOL;
 	else
-		read_supply(in, order, true);
+		read_supply(in, est->mm, order, true);
 	ask(d, &cbmm_fault_model);
 }
 
@@ -242,12 +249,18 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 {
 	int node = cbmm_collapse_node(est, vma, address, census);
 	struct cbmm_inputs *in = begin(d, est, point, address, PMD_SIZE, node);
-	u64 bloat = cbmm_bloat_limit(est, address, address + PMD_SIZE);
+	u64 bloat = PROFILE_WHOLE;
 
+	/* A pin uses all of the block, and no later chance will come. */
+	if (point != CBMM_POINT_PIN) {
+		bloat = cbmm_bloat_limit(est, address, address + PMD_SIZE);
+		cbmm_history_recall(est, in);
+	}
 	read_worth(d, est, PMD_ORDER);
 	in->max_untouched = min_t(u64, in->pages * bloat / PROFILE_WHOLE,
 				  READ_ONCE(khugepaged_max_ptes_none));
 	in->untouched = census->untouched;
+	in->freed = census->freed;
 	in->swapped = census->swapped;
 	in->shared = census->shared;
 	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
@@ -255,8 +268,8 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	in->headroom = cbmm_headroom(est->mm, node, true);
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);
-	/* khugepaged has no budget for compaction, and serves other processes too. */
-	read_supply(in, PMD_ORDER, point == CBMM_POINT_PROMOTE);
+	/* Only promotion has a budget for compaction. */
+	read_supply(in, est->mm, PMD_ORDER, point == CBMM_POINT_PROMOTE);
 	if (in->supply == CBMM_SUPPLY_COMPACT) {
 		in->point = CBMM_POINT_COMPACT;
 		in->cpu_busy = other_task_runnable();

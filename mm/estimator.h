@@ -37,16 +37,27 @@ struct cbmm_settings {
 };
 
 extern struct cbmm_settings cbmm_settings;
-extern bool cbmm_ready;
 extern const char * const cbmm_mode_names[];
 
 #define cbmm_setting(name)	READ_ONCE(cbmm_settings.name)
+
+static inline bool cbmm_off(void)
+{
+	return cbmm_setting(mode) == CBMM_MODE_OFF;
+}
+
+int cbmm_sysfs_init(void);
+
+/* Starting and stopping: estimator_switch.c */
+
+int cbmm_activate(void);
+int cbmm_set_mode(enum cbmm_mode mode);
 
 /* A process: estimator_profile/lifetime.c */
 
 /* How hard give-back looks. */
 enum cbmm_pressure {
-	CBMM_PRESSURE_HIGH,
+	CBMM_PRESSURE_GENTLE,
 	CBMM_PRESSURE_LAST,
 	NR_CBMM_PRESSURES
 };
@@ -58,9 +69,9 @@ enum {
 	CBMM_ANCHORED,		/* heap and data have been located */
 	CBMM_SPECULATED,	/* was ever given pages that it had not touched */
 	CBMM_POPULATED,		/* base pages among them */
-	CBMM_UNCHECKED_HIGH,	/* some since give-back last looked, under this pressure */
+	CBMM_UNCHECKED_GENTLE,	/* some since give-back last looked, under this pressure */
 	CBMM_UNCHECKED_LAST,
-	CBMM_RETRIED,		/* give-back has had its second look at busy pages */
+	CBMM_SCATTERED,		/* they were charged to more than one cgroup */
 };
 
 /* A block that is worth collapsing. */
@@ -112,6 +123,9 @@ struct cbmm_promotion {
  * @data_end: the end of the bss
  * @last_placed: stands for the block and row of the latest placement recorded
  * @promotion: its place in the queue for promotion
+ * @history: block number to what became of its latest collapse
+ * @speculated_at: when it was last given pages that it had not touched
+ * @speculated_in: the id of the cgroup that was charged for them, or 0
  * @give_back_lock: lets one reclaimer at a time move the cursors
  * @give_back_cursor: where an unfinished search for unused pages stopped, or 0
  *
@@ -141,16 +155,28 @@ struct mm_estimator {
 
 	unsigned long last_placed;
 	struct cbmm_promotion promotion;
+	struct xarray history;
+	unsigned long speculated_at;
+	u64 speculated_in;
 	struct mutex give_back_lock;
 	unsigned long give_back_cursor[NR_CBMM_PRESSURES];
 };
 
 extern struct list_head cbmm_processes;
+extern unsigned int cbmm_nr_processes;
 extern spinlock_t cbmm_processes_lock;
 extern atomic_t cbmm_nr_governed;
 
-int cbmm_activate(void);
 struct mm_estimator *cbmm_attach(struct mm_struct *mm);
+void cbmm_visit(struct mm_estimator *est, void (*visit)(struct mm_estimator *est, void *data),
+		void *data);
+
+/* What became of collapses: estimator_history.c */
+
+void cbmm_history_collapsed(struct mm_estimator *est, unsigned long address);
+void cbmm_history_disturbed(struct mm_estimator *est, unsigned long start, unsigned long end);
+void cbmm_history_recall(struct mm_estimator *est, struct cbmm_inputs *in);
+void cbmm_history_forget(struct mm_estimator *est, unsigned long start, unsigned long end);
 
 /*
  * Decisions: estimator.c. The cbmm_decide_*() functions neither act nor record.
@@ -194,6 +220,7 @@ static inline bool cbmm_acts(const struct cbmm_decision *d)
 /* What is mapped in a block, in base pages. */
 struct cbmm_census {
 	unsigned int untouched;
+	unsigned int freed;		/* of those, with MADV_FREE */
 	unsigned int swapped;
 	unsigned int shared;		/* or pinned */
 	int majority_node;
@@ -237,6 +264,7 @@ enum cbmm_cost {
 
 int cbmm_costs_init(void);
 u64 cbmm_cost(int node, enum cbmm_cost which);
+u64 cbmm_cost_unfaded(int node, enum cbmm_cost which);
 void cbmm_learn(int node, enum cbmm_cost which, u64 ns);
 
 struct cbmm_stopwatch {
@@ -310,7 +338,7 @@ ssize_t cbmm_bpf_show_name(char *buf);
 /* Are the large pages of this process put to the estimator, if only in shadow mode? */
 static inline bool cbmm_decides(struct mm_estimator *est)
 {
-	return cbmm_setting(mode) != CBMM_MODE_OFF && cbmm_setting(huge) &&
+	return !cbmm_off() && cbmm_setting(huge) &&
 	       (test_bit(CBMM_GOVERNED, &est->flags) ||
 		(mm_estimator_may_adopt() && cbmm_bpf_adopted(est)));
 }

@@ -65,6 +65,7 @@ static const u8 callback_of[NR_CBMM_POINTS] = {
 	[CBMM_POINT_COMPACT]	= CALLBACK_COLLAPSE,
 	[CBMM_POINT_EAGER]	= CALLBACK_EAGER,
 	[CBMM_POINT_PREZERO]	= CALLBACK_PREZERO,
+	[CBMM_POINT_PIN]	= CALLBACK_COLLAPSE,
 };
 
 DEFINE_STATIC_KEY_FALSE(cbmm_bpf_in_use);
@@ -134,7 +135,7 @@ void __mm_estimator_adopt(struct mm_struct *mm)
 	const struct cbmm_model_ops *ops;
 	struct cbmm_process process = {};
 
-	if (cbmm_setting(mode) == CBMM_MODE_OFF)
+	if (cbmm_off())
 		return;
 	cbmm_identify(mm, &process, NULL);
 	scoped_guard(rcu) {

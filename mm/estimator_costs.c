@@ -6,7 +6,8 @@
  * timed. One that is too high would stop the action, and with it the samples.
  * Besides, interrupts and a hypervisor only ever add to a sample. So the average
  * rises slowly, by a bounded step, and falls quickly; and without samples its
- * excess over the prior halves every minute.
+ * excess halves every minute. The excess is over the prior, or over the least
+ * sample if that is more: waiting does not make a machine faster than it ever was.
  *
  * Updates are not serialised. A race loses one sample.
  */
@@ -29,6 +30,7 @@
 
 struct learned_cost {
 	u64 ns;
+	u64 least_ns;
 	unsigned long sampled_at;
 	unsigned int samples;
 };
@@ -64,10 +66,16 @@ u64 cbmm_cost(int node, enum cbmm_cost which)
 
 	if (time_before(jiffies, sampled_at + HALF_LIFE))
 		return ns;
-	base = prior(which);
+	base = max(prior(which), READ_ONCE(cost->least_ns));
 	if (ns <= base)
 		return ns;
 	return base + ((ns - base) >> min((jiffies - sampled_at) / HALF_LIFE, 63UL));
+}
+
+/* For a cost that varies much, where someone else will find out if it has fallen. */
+u64 cbmm_cost_unfaded(int node, enum cbmm_cost which)
+{
+	return READ_ONCE(learned[node][which].ns);
 }
 
 /* A sample of 0 is one that could not be timed. */
@@ -79,6 +87,8 @@ void cbmm_learn(int node, enum cbmm_cost which, u64 ns)
 
 	if (!ns)
 		return;
+	if (!samples || ns < READ_ONCE(cost->least_ns))
+		WRITE_ONCE(cost->least_ns, ns);
 	ns = min(ns, 2 * average);
 	if (samples < QUICK_SAMPLES) {
 		average = (average + ns) / 2;

@@ -27,6 +27,7 @@ const char * const cbmm_point_names[NR_CBMM_POINTS] = {
 	[CBMM_POINT_EAGER]		= "eager",
 	[CBMM_POINT_PREZERO]		= "prezero",
 	[CBMM_POINT_PLACE]		= "place",
+	[CBMM_POINT_PIN]		= "pin",
 };
 
 const char * const cbmm_verdict_names[NR_CBMM_VERDICTS] = {
@@ -49,6 +50,9 @@ const char * const cbmm_reason_names[NR_CBMM_REASONS] = {
 	[CBMM_REASON_MAPPING]		= "mapping",
 	[CBMM_REASON_BUDGET]		= "budget",
 	[CBMM_REASON_POLICY]		= "policy",
+	[CBMM_REASON_FREED]		= "freed",
+	[CBMM_REASON_SWAPPED]		= "swapped",
+	[CBMM_REASON_UNDONE]		= "undone",
 };
 
 static const char * const supply_names[] = {
@@ -72,6 +76,7 @@ static const enum vm_event_item vm_events[NR_CBMM_POINTS][NR_CBMM_VERDICTS] = {
 	[CBMM_POINT_EAGER]	= { CBMM_EAGER_GRANT, CBMM_EAGER_DECLINE, CBMM_FAILED },
 	[CBMM_POINT_PREZERO]	= { CBMM_PREZERO_GRANT, CBMM_PREZERO_DECLINE, CBMM_FAILED },
 	[CBMM_POINT_PLACE]	= { CBMM_PLACE_GRANT, CBMM_PLACE_DECLINE, CBMM_FAILED },
+	[CBMM_POINT_PIN]	= { CBMM_COLLAPSE_GRANT, CBMM_COLLAPSE_DECLINE, CBMM_FAILED },
 };
 
 struct ring {
@@ -91,6 +96,7 @@ struct totals {
 
 static DEFINE_PER_CPU(struct ring, rings) = { .lock = __SPIN_LOCK_UNLOCKED(rings.lock) };
 static DEFINE_PER_CPU(struct totals, totals);
+/* 0 until every ring exists */
 static unsigned int ring_size;
 
 #define total(field)							\
@@ -107,18 +113,21 @@ static unsigned int ring_size;
 /* Not before the first profile, so that a machine without one pays no memory. */
 int cbmm_log_init(void)
 {
+	unsigned int size = clamp(TOTAL_ENTRIES / num_possible_cpus(), MIN_RING_ENTRIES,
+				  MAX_RING_ENTRIES);
 	int cpu;
 
-	ring_size = clamp(TOTAL_ENTRIES / num_possible_cpus(), MIN_RING_ENTRIES, MAX_RING_ENTRIES);
 	for_each_possible_cpu(cpu) {
 		struct ring *ring = per_cpu_ptr(&rings, cpu);
 
 		if (!ring->entries)
-			ring->entries = kvmalloc_node(array_size(ring_size, sizeof(*ring->entries)),
+			ring->entries = kvmalloc_node(array_size(size, sizeof(*ring->entries)),
 						      GFP_KERNEL, cpu_to_node(cpu));
 		if (!ring->entries)
 			return -ENOMEM;
 	}
+	/* Pairs with the acquire in cbmm_log_snapshot(). */
+	smp_store_release(&ring_size, size);
 	return 0;
 }
 
@@ -165,7 +174,8 @@ struct cbmm_decision *cbmm_log_snapshot(size_t *count)
 	int cpu;
 
 	*count = 0;
-	if (!mm_estimator_used())
+	/* Pairs with the release in cbmm_log_init(). */
+	if (!smp_load_acquire(&ring_size))
 		return ZERO_SIZE_PTR;
 	all = kvmalloc_array(num_possible_cpus() * ring_size, sizeof(*all), GFP_KERNEL);
 	if (!all)
@@ -211,8 +221,9 @@ void cbmm_show_decision(struct seq_file *m, const struct cbmm_decision *d, bool 
 	seq_printf(m, " alloc=%llu zero=%llu copy=%llu compact=%llu swap=%llu memory=%llu cpu=%llu",
 		   share->alloc, share->zero, share->copy, share->compact, share->swap,
 		   share->memory, share->cpu);
-	seq_printf(m, " headroom=%llu untouched=%llu limit=%llu took=%llu cpu_busy=%d\n",
-		   in->headroom, (u64)in->untouched << PAGE_SHIFT, d->limit, d->took, in->cpu_busy);
+	seq_printf(m, " headroom=%llu untouched=%llu limit=%llu took=%llu cpu_busy=%d undo=%llu\n",
+		   in->headroom, (u64)in->untouched << PAGE_SHIFT, d->limit, d->took, in->cpu_busy,
+		   share->undo);
 }
 
 static void show_point(struct seq_file *m, enum cbmm_point point)

@@ -23,25 +23,16 @@ const char * const cbmm_mode_names[] = {
 	[CBMM_MODE_OFF] = "off",
 };
 
-/* Until the costs, the pools and the threads exist, no profile is accepted. */
-bool cbmm_ready __ro_after_init;
-
 static DEFINE_MUTEX(settings_lock);
 
-static int set_mode(const char *name)
+static int __init mode_setup(char *name)
 {
 	int mode = sysfs_match_string(cbmm_mode_names, name);
 
 	if (mode < 0)
-		return mode;
-	WRITE_ONCE(cbmm_settings.mode, mode);
-	return 0;
-}
-
-static int __init mode_setup(char *name)
-{
-	if (set_mode(name))
 		pr_warn("cbmm: ignoring cbmm=%s: expected on, shadow or off\n", name);
+	else
+		cbmm_settings.mode = mode;
 	return 1;
 }
 __setup("cbmm=", mode_setup);
@@ -66,12 +57,9 @@ static ssize_t mode_show(struct kobject *kobj, struct kobj_attribute *attr, char
 static ssize_t mode_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
 			  size_t count)
 {
-	int err = set_mode(buf);
+	int mode = sysfs_match_string(cbmm_mode_names, buf);
 
-	if (err)
-		return err;
-	wake_threads();
-	return count;
+	return mode < 0 ? mode : cbmm_set_mode(mode) ?: count;
 }
 static struct kobj_attribute mode_attr = __ATTR_RW(mode);
 
@@ -281,7 +269,7 @@ static struct kobject * __init add_cost_dir(struct kobject *parent, int node, in
 	return &dir->kobj;
 }
 
-static int __init cbmm_sysfs_init(void)
+int __init cbmm_sysfs_init(void)
 {
 	const unsigned long orders = THP_ORDERS_ALL_ANON;
 	struct kobject *root, *node_dir;
@@ -300,15 +288,3 @@ static int __init cbmm_sysfs_init(void)
 	}
 	return sysfs_create_groups(root, cbmm_groups);
 }
-
-static int __init cbmm_init(void)
-{
-	int err = cbmm_costs_init() ?: cbmm_pool_init() ?: cbmm_prezero_init() ?:
-		  cbmm_promote_start() ?: cbmm_sysfs_init();
-
-	if (err)
-		pr_err("cbmm: could not start: %pe\n", ERR_PTR(err));
-	WRITE_ONCE(cbmm_ready, !err);
-	return err;
-}
-late_initcall(cbmm_init);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The places where core mm informs or asks the cost-benefit estimator. Until
- * the first profile is loaded each is a static branch, and after that, for a
- * process without a profile, a test of one pointer. See mm/estimator.c.
+ * the first profile is loaded, and in mode "off", each is a static branch.
+ * Otherwise, for a process without a profile, it is a test of one pointer. See
+ * mm/estimator.c.
  */
 #ifndef _LINUX_MM_ESTIMATOR_H
 #define _LINUX_MM_ESTIMATOR_H
@@ -10,6 +11,7 @@
 #include <linux/cleanup.h>
 #include <linux/jump_label.h>
 #include <linux/mm.h>
+#include <linux/range.h>
 #include <linux/sched.h>
 
 struct linux_binprm;
@@ -41,9 +43,15 @@ static inline bool mm_estimator_may_place(void)
 	return static_branch_unlikely(&mm_estimator_placing);
 }
 
+/* In any mode: a profile is kept, passed on and freed even while all else is off. */
+static inline struct mm_estimator *mm_estimator_kept(struct mm_struct *mm)
+{
+	return mm ? READ_ONCE(mm->estimator) : NULL;
+}
+
 static inline struct mm_estimator *mm_estimator_of(struct mm_struct *mm)
 {
-	return mm_estimator_used() && mm ? READ_ONCE(mm->estimator) : NULL;
+	return mm_estimator_used() ? mm_estimator_kept(mm) : NULL;
 }
 
 /*
@@ -60,6 +68,11 @@ static inline void mm_estimator_init(struct mm_struct *mm)
 	mm->estimator = NULL;
 }
 
+static inline void mm_estimator_pin_end(void)
+{
+	current->eager_range = NULL;
+}
+
 void mm_estimator_pool_pause(void);
 void mm_estimator_pool_resume(void);
 void mm_estimator_pool_evict(unsigned long start_pfn, unsigned long end_pfn);
@@ -69,9 +82,11 @@ void mm_estimator_pool_evict(unsigned long start_pfn, unsigned long end_pfn);
 static inline bool mm_estimator_used(void) { return false; }
 static inline bool mm_estimator_may_adopt(void) { return false; }
 static inline bool mm_estimator_may_place(void) { return false; }
+static inline struct mm_estimator *mm_estimator_kept(struct mm_struct *mm) { return NULL; }
 static inline struct mm_estimator *mm_estimator_of(struct mm_struct *mm) { return NULL; }
 static inline struct mm_estimator *mm_estimator_of_vma(struct vm_area_struct *vma) { return NULL; }
 static inline void mm_estimator_init(struct mm_struct *mm) { }
+static inline void mm_estimator_pin_end(void) { }
 static inline void mm_estimator_pool_pause(void) { }
 static inline void mm_estimator_pool_resume(void) { }
 static inline void mm_estimator_pool_evict(unsigned long start_pfn, unsigned long end_pfn) { }
@@ -92,7 +107,7 @@ void __mm_estimator_exit(struct mm_estimator *est);
 /* Both address spaces are write-locked. */
 static inline int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldmm)
 {
-	struct mm_estimator *parent = mm_estimator_of(oldmm);
+	struct mm_estimator *parent = mm_estimator_kept(oldmm);
 
 	return parent ? __mm_estimator_fork(mm, parent) : 0;
 }
@@ -100,7 +115,7 @@ static inline int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldm
 /* The new credentials are known, and the old address space is still current. */
 static inline void mm_estimator_exec_begin(struct linux_binprm *bprm)
 {
-	struct mm_estimator *old = mm_estimator_of(current->mm);
+	struct mm_estimator *old = mm_estimator_kept(current->mm);
 
 	if (old)
 		__mm_estimator_exec_begin(old, bprm);
@@ -109,7 +124,7 @@ static inline void mm_estimator_exec_begin(struct linux_binprm *bprm)
 /* The new image is mapped, and no locks are held. */
 static inline void mm_estimator_exec_done(void)
 {
-	struct mm_estimator *est = mm_estimator_of(current->mm);
+	struct mm_estimator *est = mm_estimator_kept(current->mm);
 
 	if (est)
 		__mm_estimator_exec_done(est);
@@ -118,29 +133,30 @@ static inline void mm_estimator_exec_done(void)
 /* After exit_mmap(), when rmap walks can no longer reach @mm. */
 static inline void mm_estimator_exit(struct mm_struct *mm)
 {
-	struct mm_estimator *est = mm_estimator_of(mm);
+	struct mm_estimator *est = mm_estimator_kept(mm);
 
 	if (est)
 		__mm_estimator_exit(est);
 }
 
-/* The names of mappings. All are called with mmap_lock held for writing. */
+/* The names of mappings. All but the last are called with mmap_lock held for writing. */
 
 void __mm_estimator_mmap(struct mm_estimator *est, struct file *file, unsigned long start,
-			 unsigned long len, unsigned long flags, vm_flags_t vm_flags);
+			 unsigned long len, unsigned long flags, vm_flags_t vm_flags, bool failed);
 void __mm_estimator_munmap(struct mm_estimator *est, unsigned long start, unsigned long end);
 void __mm_estimator_mremap(struct mm_estimator *est, unsigned long from, unsigned long old_len,
 			   unsigned long to, unsigned long new_len);
+void __mm_estimator_shrunk(struct mm_estimator *est, unsigned long end);
 
-/* @start is the result of the mmap, and may be an error. */
+/* One that @failed may have removed what was there. */
 static inline void mm_estimator_mmap(struct mm_struct *mm, struct file *file,
 				     unsigned long start, unsigned long len, unsigned long flags,
-				     vm_flags_t vm_flags)
+				     vm_flags_t vm_flags, bool failed)
 {
 	struct mm_estimator *est = mm_estimator_of(mm);
 
-	if (est && !IS_ERR_VALUE(start))
-		__mm_estimator_mmap(est, file, start, len, flags, vm_flags);
+	if (est)
+		__mm_estimator_mmap(est, file, start, len, flags, vm_flags, failed);
 }
 
 static inline void mm_estimator_munmap(struct mm_struct *mm, unsigned long start,
@@ -163,6 +179,15 @@ static inline void mm_estimator_mremap(struct mm_struct *mm, unsigned long from,
 		__mm_estimator_mremap(est, from, old_len, to, new_len);
 }
 
+/* mremap() has cut a mapping short at @end. */
+static inline void mm_estimator_shrunk(struct mm_struct *mm, unsigned long end)
+{
+	struct mm_estimator *est = mm_estimator_of(mm);
+
+	if (est)
+		__mm_estimator_shrunk(est, end);
+}
+
 /* Decisions */
 
 bool __mm_estimator_decides(struct mm_estimator *est);
@@ -178,8 +203,19 @@ bool __mm_estimator_collapse(struct mm_estimator *est, struct vm_area_struct *vm
 void __mm_estimator_writable(struct mm_estimator *est, unsigned long start, unsigned long end);
 int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
 			unsigned long address, int order);
+void __mm_estimator_placed(struct mm_estimator *est, struct vm_area_struct *vma,
+			   unsigned long address, int order);
+void __mm_estimator_disturb(struct mm_estimator *est, unsigned long start, unsigned long end,
+			    bool lazy_free);
+void __mm_estimator_pin_fast(struct mm_estimator *est, unsigned long start, unsigned long end,
+			     bool write);
+void __mm_estimator_pin_begin(struct mm_estimator *est, struct range *range, unsigned long start,
+			      unsigned long end, bool write);
+void __mm_estimator_partly_unmapped(struct mm_estimator *est, struct folio *folio);
+bool __mm_estimator_bloated(struct folio *folio);
 unsigned long __mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priority,
 				     unsigned long nr_to_reclaim, bool may_unmap);
+bool __mm_estimator_last_resort(struct mem_cgroup *memcg, const nodemask_t *nodes);
 
 /* Does the estimator, and nothing else, hand out the large pages of @vma? */
 static inline bool mm_estimator_governs(struct vm_area_struct *vma)
@@ -230,7 +266,7 @@ static inline void mm_estimator_pages_changed(struct vm_area_struct *vma)
 
 static inline void mm_estimator_enter_fault(struct vm_area_struct *vma)
 {
-	if (mm_estimator_may_adopt())
+	if (mm_estimator_may_adopt() && mm_estimator_used())
 		__mm_estimator_adopt(vma->vm_mm);
 	mm_estimator_pages_changed(vma);
 }
@@ -290,6 +326,72 @@ static inline int mm_estimator_node(struct vm_area_struct *vma, unsigned long ad
 	struct mm_estimator *est = mm_estimator_may_place() ? mm_estimator_of(vma->vm_mm) : NULL;
 
 	return est ? __mm_estimator_node(est, vma, address, order) : NUMA_NO_NODE;
+}
+
+/* A page is being allocated where mm_estimator_node() said. Does not sleep. */
+static inline void mm_estimator_placed(struct vm_area_struct *vma, unsigned long address, int order)
+{
+	struct mm_estimator *est = mm_estimator_may_place() ? mm_estimator_of(vma->vm_mm) : NULL;
+
+	if (IS_ENABLED(CONFIG_NUMA) && est)
+		__mm_estimator_placed(est, vma, address, order);
+}
+
+/*
+ * The range is about to be treated in a way that would break a huge page up. Sleeps
+ * only for @lazy_free, which is MADV_FREE.
+ */
+static inline void mm_estimator_disturb(struct vm_area_struct *vma, unsigned long start,
+					unsigned long end, bool lazy_free)
+{
+	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
+
+	if (est && vma_is_anonymous(vma))
+		__mm_estimator_disturb(est, start, end, lazy_free);
+}
+
+/* The current task, which does not hold mmap_lock, is about to pin the range for long. */
+static inline void mm_estimator_pin_fast(unsigned long start, unsigned long end, bool write)
+{
+	struct mm_estimator *est = mm_estimator_of(current->mm);
+
+	if (est)
+		__mm_estimator_pin_fast(est, start, end, write);
+}
+
+/* Until mm_estimator_pin_end(), which @range must outlast, faults are for such a pin. */
+static inline void mm_estimator_pin_begin(struct mm_struct *mm, struct range *range,
+					  unsigned long start, unsigned long nr_pages, bool write)
+{
+	struct mm_estimator *est = mm_estimator_of(mm);
+
+	start = untagged_addr(start) & PAGE_MASK;
+	if (est)
+		__mm_estimator_pin_begin(est, range, start, start + nr_pages * PAGE_SIZE, write);
+}
+
+/* @vma has dropped part of a large anonymous folio. Does not sleep. */
+static inline void mm_estimator_partly_unmapped(struct vm_area_struct *vma, struct folio *folio)
+{
+	struct mm_estimator *est = mm_estimator_of(vma->vm_mm);
+
+	if (est && folio_test_anon(folio))
+		__mm_estimator_partly_unmapped(est, folio);
+}
+
+/* Is this anonymous folio, which is locked, large with pages that only a profile added? */
+static inline bool mm_estimator_bloated(struct folio *folio)
+{
+	return mm_estimator_used() && folio_test_large(folio) && __mm_estimator_bloated(folio);
+}
+
+/*
+ * An OOM kill is next, in @memcg or else on @nodes, which may be NULL for any.
+ * Returns true if memory was given back instead.
+ */
+static inline bool mm_estimator_last_resort(struct mem_cgroup *memcg, const nodemask_t *nodes)
+{
+	return mm_estimator_used() && __mm_estimator_last_resort(memcg, nodes);
 }
 
 /* Give back the pool and unused pages to reclaim. Returns the base pages freed. */

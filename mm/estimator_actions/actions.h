@@ -14,20 +14,36 @@ static inline bool cbmm_allocator_zeroes(void)
 	return want_init_on_alloc(CBMM_GFP) || want_init_on_free();
 }
 
+/* And is that time spent in the allocation, rather than when the page was freed? */
+static inline bool cbmm_zeroed_by_alloc(void)
+{
+	return want_init_on_alloc(CBMM_GFP) && !want_init_on_free();
+}
+
+/* Is the current task taking a long-term pin? */
+static inline bool cbmm_pinning(void)
+{
+	return current->flags & PF_MEMALLOC_PIN;
+}
+
 /* collapse.c */
 bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		      struct cbmm_census *census);
+bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
+		       enum cbmm_point point);
 bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d);
 
 /* compact.c */
-bool cbmm_can_compact(int node);
-struct folio *cbmm_compact(struct cbmm_decision *d);
+bool cbmm_can_compact(struct mm_struct *mm, int node);
+struct folio *cbmm_compact(struct mm_struct *mm, struct cbmm_decision *d);
 
 /* fault.c */
 void cbmm_hold_zero_page(struct mm_estimator *est);
 
 /* give_back.c */
 void cbmm_speculate(struct mm_estimator *est, bool base_pages);
+void cbmm_give_back_fork(struct mm_estimator *est, struct mm_estimator *parent);
+void cbmm_give_back_exit(struct mm_estimator *est);
 
 /* place.c */
 #ifdef CONFIG_NUMA
@@ -53,6 +69,8 @@ unsigned int cbmm_pool_reclaim(int node);
 /* prezero.c */
 #define CBMM_MAX_EXPECTED	1024U	/* blocks of one process that count as demand */
 int cbmm_prezero_init(void);
+int cbmm_prezero_start(void);
+void cbmm_prezero_stop(void);
 void cbmm_prezero_wake_all(void);
 void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks);
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end);
@@ -61,6 +79,7 @@ bool cbmm_prezero_offers(struct mm_estimator *est, int node);
 
 /* promote.c */
 int cbmm_promote_start(void);
+void cbmm_promote_stop(void);
 void cbmm_promote_init(struct mm_estimator *est);
 void cbmm_promote_exit(struct mm_estimator *est);
 void cbmm_promote_kick(struct mm_estimator *est);
@@ -90,7 +109,7 @@ bool cbmm_may_pass(const struct cbmm_decision *d);
 
 /* thread.c */
 struct cbmm_thread {
-	struct task_struct *task;
+	struct task_struct __rcu *task;
 	int woken;
 };
 
@@ -98,7 +117,36 @@ struct cbmm_thread {
 
 int cbmm_thread_start(struct cbmm_thread *thread, int (*fn)(void *data), void *data, int node,
 		      int policy, const char *name);
+void cbmm_thread_stop(struct cbmm_thread *thread);
 void cbmm_thread_wake(struct cbmm_thread *thread);
 void cbmm_thread_sleep(struct cbmm_thread *thread, int node, u64 ns);
+
+/* trim.c */
+void cbmm_trim_stop(void);
+
+/* unused.c */
+
+/**
+ * struct cbmm_walk - a way through the anonymous memory of a process
+ * @mm: the address space, of which the caller holds a user
+ * @address: where to go on; the walk is over once this reaches @end
+ * @end: where to stop
+ * @base_pages: find base pages of zeroes too, and not only large folios
+ * @folio_address: where the folio that was found would begin, if wholly mapped
+ */
+struct cbmm_walk {
+	struct mm_struct *mm;
+	unsigned long address;
+	unsigned long end;
+	bool base_pages;
+	unsigned long folio_address;
+};
+
+struct folio *cbmm_walk_step(struct cbmm_walk *walk);
+long cbmm_unmapped_pages(struct folio *folio);
+long cbmm_unused_pages(struct folio *folio, long first, long end);
+bool cbmm_drop_unused(struct folio *folio);
+void cbmm_split_range(struct mm_struct *mm, unsigned long start, unsigned long end,
+		      bool (*wanted)(struct folio *folio, long first, long end));
 
 #endif /* _MM_ESTIMATOR_ACTIONS_H */

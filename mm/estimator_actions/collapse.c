@@ -18,12 +18,6 @@ static void vote(struct cbmm_census *census, unsigned int *lead, int node)
 	*lead += node == census->majority_node ? 1 : -1;
 }
 
-/* Given up with MADV_FREE. A collapse would make it unreclaimable again. */
-static bool lazily_freed(struct folio *folio, pte_t pte)
-{
-	return !folio_test_swapbacked(folio) && !folio_test_dirty(folio) && !pte_dirty(pte);
-}
-
 /* A folio that is off the LRU has another reference too, but only for a moment. */
 static bool pinned(struct folio *folio)
 {
@@ -37,7 +31,6 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 	pmd_t *pmd = mm_find_pmd(vma->vm_mm, address);
 	unsigned int sample = hash_long(address >> PMD_SHIFT, PMD_ORDER);
 	unsigned int i, lead = 0, present = 0;
-	bool writable = false;
 	spinlock_t *ptl;
 	pte_t *table;
 
@@ -53,22 +46,37 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		if (folio) {
 			if (!present++ || i <= sample)
 				census->sampled_node = folio_nid(folio);
-			writable |= pte_write(pte);
-			census->untouched += lazily_freed(folio, pte);
+			census->freed += folio_lazily_freed(folio, pte);
 			census->shared += folio_likely_mapped_shared(folio) || pinned(folio);
 			vote(census, &lead, folio_nid(folio));
-		} else if (is_swap_pte(pte)) {
-			census->swapped++;
-		} else {
+		} else if (!is_swap_pte(pte)) {
 			census->untouched++;
+		} else if (non_swap_entry(pte_to_swp_entry(pte))) {
+			/* Held by migration or by a device, much as by a pin */
+			census->shared++;
+		} else {
+			census->swapped++;
 		}
 	}
 	pte_unmap_unlock(table, ptl);
 
-	/* Not written since a fork: khugepaged's code takes that for shared. */
-	if (!writable)
-		census->shared = present;
+	census->untouched += census->freed;
 	return present;
+}
+
+/* Under mmap_lock. False if there is nothing to decide at @address. */
+bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
+		       enum cbmm_point point)
+{
+	struct vm_area_struct *vma = vma_lookup(est->mm, address);
+	struct cbmm_census census;
+
+	if (!cbmm_setting(promote) || !vma || !cbmm_promotable(vma) ||
+	    !thp_vma_suitable_order(vma, address, PMD_ORDER) ||
+	    !cbmm_take_census(vma, address, &census))
+		return false;
+	cbmm_decide_collapse(d, est, vma, address, &census, point);
+	return true;
 }
 
 static struct folio *allocate(struct mm_struct *mm, struct cbmm_decision *d)
@@ -76,34 +84,23 @@ static struct folio *allocate(struct mm_struct *mm, struct cbmm_decision *d)
 	struct folio *folio;
 
 	if (d->estimate.in.supply == CBMM_SUPPLY_COMPACT)
-		folio = cbmm_compact(d);
+		folio = cbmm_compact(mm, d);
 	else
 		folio = __folio_alloc_node(CBMM_GFP, PMD_ORDER, d->estimate.in.node);
 	count_vm_event(folio ? THP_COLLAPSE_ALLOC : THP_COLLAPSE_ALLOC_FAILED);
-	if (!folio)
-		return NULL;
-
-	/* The headroom counted the cgroup's own cold cache, so allow one round of reclaim. */
-	if (mem_cgroup_charge(folio, mm, GFP_TRANSHUGE | __GFP_NORETRY)) {
-		folio_put(folio);
-		return NULL;
-	}
-	count_memcg_folio_events(folio, THP_COLLAPSE_ALLOC, 1);
 	return folio;
 }
 
 static void learn(const struct cbmm_decision *d, u64 copy_ns)
 {
-	const struct cbmm_shares *share = &d->estimate.share;
 	const struct cbmm_inputs *in = &d->estimate.in;
+	u64 zero_ns = cbmm_zero_cost(in, in->untouched);
 
-	if (in->swapped)
-		return;
 	/* In a block that is mostly zeroed, the fixed costs would pass for copying. */
-	if (in->untouched < in->pages / 2 && copy_ns > share->zero)
+	if (in->untouched < in->pages / 2 && copy_ns > zero_ns)
 		cbmm_learn(in->node, CBMM_COST_COPY,
-			   (copy_ns - share->zero) / (in->pages - in->untouched));
-	cbmm_check_estimate(CBMM_CHECKED_COLLAPSE, share->zero + share->copy, copy_ns);
+			   (copy_ns - zero_ns) / (in->pages - in->untouched));
+	cbmm_check_estimate(CBMM_CHECKED_COLLAPSE, zero_ns + d->estimate.share.copy, copy_ns);
 }
 
 /* Carry out a grant. The caller holds a user of the mm, and no lock. */
@@ -125,6 +122,7 @@ bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
 	d->took = ended - began;
 	learn(d, ended - allocated);
 	count_vm_event(CBMM_PROMOTED);
+	cbmm_history_collapsed(est, in->address);
 	if (in->untouched)
 		cbmm_speculate(est, false);
 	return true;

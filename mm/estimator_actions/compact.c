@@ -9,7 +9,9 @@
  * free or can move, and migrates that block alone, into holes elsewhere on the
  * node. It never reclaims.
  */
+#include <linux/hash.h>
 #include <linux/migrate.h>
+#include <linux/random.h>
 #include <linux/sched/cputime.h>
 #include <linux/swap.h>
 
@@ -20,8 +22,9 @@
 #define SEARCH_LIMIT		(512UL * HPAGE_PMD_NR)
 /* A block with no more in use than this ends the search. */
 #define GOOD_ENOUGH		(HPAGE_PMD_NR * 5 / 8)
-/* After wasting this much, try once a second: on an idle CPU no price would stop us. */
+/* After wasting this much, a user rests for a second: on an idle CPU no price would stop us. */
 #define MAX_WASTE_NS		(50 * NSEC_PER_MSEC)
+#define EFFORT_BITS		8
 #define IMMOVABLE		UINT_MAX
 
 /* Hints only: compactors that race may repeat or skip a stretch. */
@@ -29,10 +32,16 @@ struct compactor {
 	unsigned long cursor;		/* offset into the node, in blocks */
 	unsigned long fruitless;	/* blocks passed since one could be freed */
 	unsigned long resting_until;
-	u64 wasted_ns;			/* since the last success */
+};
+
+/* One user's tries on one node. Those whose hashes collide count as one. */
+struct effort {
+	u64 wasted_ns;			/* since the last success or rest */
+	unsigned long resting_until;
 };
 
 static struct compactor compactors[MAX_NUMNODES];
+static struct effort efforts[1 << EFFORT_BITS];
 
 struct evacuation {
 	struct zone *zone;
@@ -40,10 +49,17 @@ struct evacuation {
 	struct list_head held;		/* its own free pages, which are no target */
 };
 
-bool cbmm_can_compact(int node)
+static struct effort *effort_of(struct mm_struct *mm, int node)
+{
+	return &efforts[(hash_32(__kuid_val(cbmm_user_of(mm)), EFFORT_BITS) + node) %
+			ARRAY_SIZE(efforts)];
+}
+
+bool cbmm_can_compact(struct mm_struct *mm, int node)
 {
 	return cbmm_setting(compact) &&
-	       time_after_eq(jiffies, READ_ONCE(compactors[node].resting_until));
+	       time_after_eq(jiffies, READ_ONCE(compactors[node].resting_until)) &&
+	       time_after_eq(jiffies, READ_ONCE(effort_of(mm, node)->resting_until));
 }
 
 /* The base pages in use, or IMMOVABLE. Races with everything, as compaction's scanners do. */
@@ -209,10 +225,11 @@ static bool evacuate(struct page *first)
 }
 
 /* A huge page, not zeroed, from the node of a decision that priced compaction. */
-struct folio *cbmm_compact(struct cbmm_decision *d)
+struct folio *cbmm_compact(struct mm_struct *mm, struct cbmm_decision *d)
 {
 	int node = d->estimate.in.node;
 	struct compactor *compactor = &compactors[node];
+	struct effort *effort = effort_of(mm, node);
 	u64 estimated = cbmm_compact_cost(&d->estimate.in);
 	u64 began = task_sched_runtime(current), spent;
 	struct folio *folio = NULL;
@@ -222,17 +239,22 @@ struct folio *cbmm_compact(struct cbmm_decision *d)
 	block = find_block(node, compactor);
 	if (block && evacuate(block))
 		folio = __folio_alloc_node(CBMM_GFP, PMD_ORDER, node);
+	/* Its neighbours probably hold more of the same, so look elsewhere next. */
+	else if (block)
+		WRITE_ONCE(compactor->cursor, get_random_u32());
 
 	/* The cost of a page includes the failures before it, and those count at once. */
-	spent = task_sched_runtime(current) - began + READ_ONCE(compactor->wasted_ns);
+	spent = task_sched_runtime(current) - began + READ_ONCE(effort->wasted_ns);
+	if (folio && d->estimate.in.zeroed_by_alloc)
+		spent -= min(spent - 1, d->estimate.in.zero_ns);
 	if (folio || spent > estimated) {
 		/* The model adds the search, which changes faster than an average can follow. */
 		cbmm_learn(node, CBMM_COST_COMPACT,
 			   spent - min(spent, cbmm_search_cost(&d->estimate.in)));
 		cbmm_check_estimate(CBMM_CHECKED_COMPACT, estimated, spent);
 	}
-	WRITE_ONCE(compactor->wasted_ns, folio ? 0 : spent);
+	WRITE_ONCE(effort->wasted_ns, folio || spent > MAX_WASTE_NS ? 0 : spent);
 	if (!folio && spent > MAX_WASTE_NS)
-		WRITE_ONCE(compactor->resting_until, jiffies + HZ);
+		WRITE_ONCE(effort->resting_until, jiffies + HZ);
 	return folio;
 }

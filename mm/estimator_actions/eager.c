@@ -101,7 +101,7 @@ static unsigned long eager_step(struct mm_estimator *est, unsigned long start, u
 
 static bool wants_eager(struct mm_estimator *est)
 {
-	if (cbmm_setting(mode) == CBMM_MODE_OFF || !cbmm_setting(eager))
+	if (cbmm_off() || !cbmm_setting(eager))
 		return false;
 	guard(rcu)();
 	return cbmm_has_rows(cbmm_binding_in_force(est), CBMM_TABLE_EAGER) ||

@@ -38,7 +38,7 @@ unsigned long __mm_estimator_small_orders(struct mm_estimator *est, struct vm_ar
 	return allowed_orders(vma, cbmm_decides(est) ? VM_HUGEPAGE : 0, SMALL_ORDERS);
 }
 
-/* Eager paging must not populate more than was decided. */
+/* Neither eager paging nor a pin may populate more than it was asked to. */
 static unsigned long fit_eager_range(unsigned long address, unsigned long orders)
 {
 	const struct range *range = current->eager_range;
@@ -111,7 +111,24 @@ static void decide_pmd(struct cbmm_decision *d, struct mm_estimator *est, struct
 	}
 }
 
-static struct folio *allocate(struct cbmm_decision *d, int order)
+static void learn_zeroing(const struct cbmm_decision *d, int order, u64 took)
+{
+	cbmm_learn(d->estimate.in.node, CBMM_COST_ZERO + order, took);
+	cbmm_check_estimate(CBMM_CHECKED_ZERO, d->estimate.share.zero, took);
+}
+
+/* Where the allocator zeroes, only the sum can be timed, and nearly all of it is zeroing. */
+static void learn_allocation(const struct cbmm_decision *d, int order, u64 took)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+
+	if (!in->zeroed_by_alloc)
+		cbmm_learn(in->node, CBMM_COST_ALLOC + order, took);
+	else if (took)
+		learn_zeroing(d, order, max_t(s64, took - in->alloc_ns, 1));
+}
+
+static struct folio *allocate(struct cbmm_decision *d, struct mm_struct *mm, int order)
 {
 	int node = d->estimate.in.node;
 	struct cbmm_stopwatch watch;
@@ -125,14 +142,14 @@ static struct folio *allocate(struct cbmm_decision *d, int order)
 	case CBMM_SUPPLY_COMPACT:
 		fault_trace_cause(FAULT_CAUSE_COMPACTION);
 		psi_memstall_enter(&psi_flags);
-		folio = cbmm_compact(d);
+		folio = cbmm_compact(mm, d);
 		psi_memstall_leave(&psi_flags);
 		return folio;
 	default:
 		cbmm_stopwatch_start(&watch);
 		folio = __folio_alloc_node(CBMM_GFP, order, node);
 		if (folio)
-			cbmm_learn(node, CBMM_COST_ALLOC + order, cbmm_stopwatch_read(&watch));
+			learn_allocation(d, order, cbmm_stopwatch_read(&watch));
 		return folio;
 	}
 }
@@ -140,14 +157,13 @@ static struct folio *allocate(struct cbmm_decision *d, int order)
 static void zero(struct folio *folio, const struct cbmm_decision *d, unsigned long address)
 {
 	struct cbmm_stopwatch watch;
-	u64 took;
 
+	if (d->estimate.in.zeroed_by_alloc)
+		return;
 	cbmm_stopwatch_start(&watch);
 	if (!cbmm_allocator_zeroes())
 		folio_zero_user(folio, address);
-	took = cbmm_stopwatch_read(&watch);
-	cbmm_learn(folio_nid(folio), CBMM_COST_ZERO + folio_order(folio), took);
-	cbmm_check_estimate(CBMM_CHECKED_ZERO, d->estimate.share.zero, took);
+	learn_zeroing(d, folio_order(folio), cbmm_stopwatch_read(&watch));
 }
 
 static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est,
@@ -158,7 +174,7 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 	struct folio *folio;
 
 	cbmm_stopwatch_start(&watch);
-	folio = allocate(d, order);
+	folio = allocate(d, est->mm, order);
 	/* A blocking mask would reclaim from the cgroup, even with __GFP_NORETRY. */
 	if (folio && mem_cgroup_charge(folio, est->mm, GFP_TRANSHUGE_LIGHT)) {
 		count_mthp_stat(order, MTHP_STAT_ANON_FAULT_FALLBACK_CHARGE);
@@ -174,6 +190,7 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 		return NULL;
 	}
 
+	cbmm_speculate(est, false);
 	folio_throttle_swaprate(folio, GFP_TRANSHUGE_LIGHT);
 	if (d->estimate.in.supply == CBMM_SUPPLY_POOL) {
 		count_vm_event(CBMM_POOL_HIT);
@@ -182,7 +199,9 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 		zero(folio, d, vmf->address);
 	}
 	d->took = cbmm_stopwatch_read(&watch);
+	/* Again, in case give-back passed by in the meantime. */
 	cbmm_speculate(est, false);
+	mm_estimator_placed(vmf->vma, d->estimate.in.address, order);
 	return folio;
 }
 
@@ -246,7 +265,7 @@ static struct folio *pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, b
 
 	if (folio && d.estimate.in.supply == CBMM_SUPPLY_POOL) {
 		cbmm_prezero_wanted(est, d.estimate.in.node, true);
-	} else if (!d.shadow && d.reason != CBMM_REASON_OTHER_SIZE &&
+	} else if (!d.shadow && d.reason != CBMM_REASON_OTHER_SIZE && !cbmm_pinning() &&
 		   cbmm_worth_prezeroing(&d.estimate)) {
 		count_vm_event(CBMM_POOL_MISS);
 		cbmm_prezero_wanted(est, d.estimate.in.node, false);

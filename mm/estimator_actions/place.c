@@ -10,7 +10,7 @@ static const struct cbmm_row *node_row(struct mm_estimator *est,
 {
 	unsigned long until = address + PAGE_SIZE;
 
-	if (cbmm_setting(mode) == CBMM_MODE_OFF || !cbmm_setting(node))
+	if (cbmm_off() || !cbmm_setting(node))
 		return NULL;
 	return cbmm_lookup(est, binding, CBMM_TABLE_NODE, address, &until);
 }
@@ -58,36 +58,48 @@ int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
 	return node != NUMA_NO_NODE && cbmm_node_spare(node) ? node : census->majority_node;
 }
 
-static noinline int place(struct mm_estimator *est, struct vm_area_struct *vma,
-			  unsigned long address, int order)
+static bool places(struct mm_estimator *est, struct vm_area_struct *vma)
+{
+	return test_bit(CBMM_PLACES, &est->flags) && vma_is_anonymous(vma);
+}
+
+/* Also asked by those who allocate nothing, such as NUMA balancing and our own estimates. */
+int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
+			unsigned long address, int order)
+{
+	const struct cbmm_row *row;
+
+	if (!places(est, vma) || cbmm_setting(mode) != CBMM_MODE_ON)
+		return NUMA_NO_NODE;
+	guard(rcu)();
+	row = node_row(est, cbmm_binding_in_force(est), address & PAGE_MASK);
+	return row ? choose_node(row, current, vma, address, order) : NUMA_NO_NODE;
+}
+
+static noinline void record(struct mm_estimator *est, struct vm_area_struct *vma,
+			    unsigned long address, int order)
 {
 	const struct cbmm_binding *binding;
 	const struct cbmm_row *row;
 	struct cbmm_decision d __uninitialized;
 	unsigned long key;
-	int node;
 
 	guard(rcu)();
 	binding = cbmm_binding_in_force(est);
 	row = node_row(est, binding, address);
-	if (!row)
-		return NUMA_NO_NODE;
-	node = choose_node(row, current, vma, address, order);
-
 	/* A record for every base page would push all others out of the log. */
 	key = (address & PMD_MASK) ^ (unsigned long)row;
-	if (READ_ONCE(est->last_placed) != key) {
-		WRITE_ONCE(est->last_placed, key);
-		cbmm_decide_place(&d, est, binding, row, address, order, node);
-		cbmm_record(est, &d);
-	}
-	return cbmm_setting(mode) == CBMM_MODE_ON ? node : NUMA_NO_NODE;
+	if (!row || READ_ONCE(est->last_placed) == key)
+		return;
+	WRITE_ONCE(est->last_placed, key);
+	cbmm_decide_place(&d, est, binding, row, address, order,
+			  choose_node(row, current, vma, address, order));
+	cbmm_record(est, &d);
 }
 
-int __mm_estimator_node(struct mm_estimator *est, struct vm_area_struct *vma,
-			unsigned long address, int order)
+void __mm_estimator_placed(struct mm_estimator *est, struct vm_area_struct *vma,
+			   unsigned long address, int order)
 {
-	if (!test_bit(CBMM_PLACES, &est->flags) || !vma_is_anonymous(vma))
-		return NUMA_NO_NODE;
-	return place(est, vma, address & PAGE_MASK, order);
+	if (places(est, vma))
+		record(est, vma, address & PAGE_MASK, order);
 }

@@ -12,6 +12,7 @@
  */
 #include <linux/freezer.h>
 #include <linux/hash.h>
+#include <linux/kthread.h>
 #include <linux/memory.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/stat.h>
@@ -46,6 +47,8 @@ struct prezeroer {
 } ____cacheline_aligned;
 
 static struct prezeroer *prezeroers __ro_after_init;
+/* Should each node with memory have a thread? Under the memory hotplug lock. */
+static bool running;
 
 static bool pool_enabled(void)
 {
@@ -213,7 +216,7 @@ static bool fill(struct cbmm_decision *d)
 	while (zeroed < in->size && cbmm_pool_count(in->node) < target) {
 		cond_resched();
 		/* Even the idle class is given some of a busy CPU. */
-		if (other_task_runnable())
+		if (other_task_runnable() || kthread_should_stop())
 			break;
 		size = cbmm_pool_fill_step(in->node);
 		if (size < 0)
@@ -269,7 +272,7 @@ static int prezero_thread(void *data)
 	struct prezeroer *p = data;
 
 	set_freezable();
-	for (;;) {
+	while (!kthread_should_stop()) {
 		u64 ns = tend(p);
 
 		if (ns)
@@ -288,7 +291,7 @@ static int start_threads(void)
 	for_each_node_state(node, N_MEMORY) {
 		struct prezeroer *p = &prezeroers[node];
 
-		if (p->thread.task)
+		if (rcu_access_pointer(p->thread.task))
 			continue;
 		p->node = node;
 		snprintf(name, sizeof(name), "kprezerod%d", node % MAX_NUMNODES);
@@ -300,21 +303,41 @@ static int start_threads(void)
 
 static int __maybe_unused memory_changed(struct notifier_block *nb, unsigned long action, void *arg)
 {
-	if (action == MEM_ONLINE)
+	if (action == MEM_ONLINE && running)
 		start_threads();
 	return NOTIFY_OK;
 }
 
-int __init cbmm_prezero_init(void)
+int cbmm_prezero_start(void)
 {
 	int err;
 
+	get_online_mems();
+	running = true;
+	err = start_threads();
+	put_online_mems();
+	return err;
+}
+
+void cbmm_prezero_stop(void)
+{
+	int node;
+
+	get_online_mems();
+	running = false;
+	for_each_node(node) {
+		cbmm_thread_stop(&prezeroers[node].thread);
+		cbmm_pool_trim(node, 0);
+		fade_usage(&prezeroers[node], true);
+	}
+	put_online_mems();
+}
+
+int __init cbmm_prezero_init(void)
+{
 	prezeroers = kvcalloc(nr_node_ids, sizeof(*prezeroers), GFP_KERNEL);
 	if (!prezeroers)
 		return -ENOMEM;
-	get_online_mems();
-	err = start_threads();
 	hotplug_memory_notifier(memory_changed, DEFAULT_CALLBACK_PRI);
-	put_online_mems();
-	return err;
+	return 0;
 }

@@ -13,6 +13,7 @@
  */
 #include <linux/freezer.h>
 #include <linux/hash.h>
+#include <linux/kthread.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/stat.h>
@@ -236,7 +237,8 @@ static void begin_survey(struct mm_estimator *est)
 	p->surveying = true;
 	WRITE_ONCE(p->queued, 0);
 	/* A full barrier: the survey sees every change that did not set the bit again. */
-	test_and_clear_bit(0, &p->changed);
+	if (test_and_clear_bit(0, &p->changed))
+		p->retry_delay = 0;
 }
 
 static void drop_survey(struct cbmm_promotion *p)
@@ -292,16 +294,9 @@ static void promote_best(struct mm_estimator *est)
 {
 	struct cbmm_survey *survey = est->promotion.survey;
 	unsigned long address = survey->best[--survey->nr].address;
-	struct vm_area_struct *vma = vma_lookup(est->mm, address);
-	struct cbmm_census census;
 	struct cbmm_decision d;
-	bool found;
+	bool found = cbmm_decide_block(&d, est, address, CBMM_POINT_PROMOTE);
 
-	found = cbmm_setting(promote) && vma && cbmm_promotable(vma) &&
-		thp_vma_suitable_order(vma, address, PMD_ORDER) &&
-		cbmm_take_census(vma, address, &census);
-	if (found)
-		cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_PROMOTE);
 	mmap_read_unlock(est->mm);
 	if (!found)
 		return;
@@ -362,7 +357,7 @@ static void rest(u64 spent_ns)
 {
 	u64 began = ktime_get_ns(), rested;
 
-	for (;;) {
+	while (!kthread_should_stop()) {
 		unsigned int percent = other_task_runnable() ? cbmm_setting(promote_busy_percent) :
 							       cbmm_setting(promote_idle_percent);
 		u64 owed = spent_ns * (100 - percent) / percent;
@@ -381,7 +376,7 @@ static int promote_thread(void *unused)
 	u64 paid = 0;
 
 	set_freezable();
-	for (;;) {
+	while (!kthread_should_stop()) {
 		u64 began = task_sched_runtime(current), now;
 		unsigned long wake_at, tick;
 		struct mm_estimator *est = pick(&wake_at);
@@ -407,9 +402,19 @@ static int promote_thread(void *unused)
 	return 0;
 }
 
-int __init cbmm_promote_start(void)
+int cbmm_promote_start(void)
 {
 	/* A batch task does not preempt anybody when it wakes. */
 	return cbmm_thread_start(&promoter, promote_thread, NULL, NUMA_NO_NODE, SCHED_BATCH,
 				 "kpromoted");
+}
+
+void cbmm_promote_stop(void)
+{
+	struct cbmm_promotion *p;
+
+	cbmm_thread_stop(&promoter);
+	guard(mutex)(&queue_lock);
+	list_for_each_entry(p, &queue, link)
+		drop_survey(p);
 }

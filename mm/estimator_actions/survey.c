@@ -33,7 +33,9 @@ bool cbmm_may_pass(const struct cbmm_decision *d)
 	if (d->reason == CBMM_REASON_COST)
 		return d->estimate.benefit + share->compact + share->memory > d->estimate.cost;
 	return d->verdict == CBMM_GRANT_FAILED || d->reason == CBMM_REASON_NO_FREE_PAGE ||
-	       d->reason == CBMM_REASON_MEMORY || d->reason == CBMM_REASON_SHARED;
+	       d->reason == CBMM_REASON_MEMORY || d->reason == CBMM_REASON_SHARED ||
+	       d->reason == CBMM_REASON_FREED || d->reason == CBMM_REASON_SWAPPED ||
+	       d->reason == CBMM_REASON_UNDONE;
 }
 
 /* Worst first; among equals, the lowest address last. */

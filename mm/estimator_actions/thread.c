@@ -33,18 +33,29 @@ int cbmm_thread_start(struct cbmm_thread *thread, int (*fn)(void *data), void *d
 		return PTR_ERR(task);
 	sched_setscheduler_nocheck(task, policy, &(struct sched_param) {});
 	place(task, node);
-	/* Pairs with the acquire in cbmm_thread_wake(). */
-	smp_store_release(&thread->task, task);
+	rcu_assign_pointer(thread->task, task);
 	wake_up_process(task);
 	return 0;
 }
 
+/* The caller keeps others from starting or stopping it. */
+void cbmm_thread_stop(struct cbmm_thread *thread)
+{
+	struct task_struct *task = rcu_replace_pointer(thread->task, NULL, true);
+
+	if (task)
+		kthread_stop(task);
+}
+
 void cbmm_thread_wake(struct cbmm_thread *thread)
 {
-	/* Pairs with the release in cbmm_thread_start(). */
-	struct task_struct *task = smp_load_acquire(&thread->task);
+	struct task_struct *task;
 
-	if (!xchg(&thread->woken, 1) && task)
+	if (xchg(&thread->woken, 1))
+		return;
+	guard(rcu)();
+	task = rcu_dereference(thread->task);
+	if (task)
 		wake_up_process(task);
 }
 
@@ -54,7 +65,7 @@ void cbmm_thread_sleep(struct cbmm_thread *thread, int node, u64 ns)
 	ktime_t timeout = ns;
 
 	set_current_state(TASK_IDLE | TASK_FREEZABLE);
-	if (!thread || !READ_ONCE(thread->woken))
+	if (!kthread_should_stop() && (!thread || !READ_ONCE(thread->woken)))
 		schedule_hrtimeout_range(ns == CBMM_FOREVER ? NULL : &timeout, ns / 8,
 					 HRTIMER_MODE_REL);
 	__set_current_state(TASK_RUNNING);

@@ -10,6 +10,12 @@
  * Compaction holds none of the process's locks. It counts in full where another
  * task wants the CPU. An idle CPU is free, and only the owners of the pages that
  * move lose a little. So if it takes 2 ms, the block costs 2.26 ms, or 0.31 ms.
+ *
+ * A huge page earns its benefit only if it lasts. What broke one up soon after its
+ * collapse, such as a purge or a fork, is likely to come again. So the block has
+ * to be left alone for a second, and for twice as long each time that this proves
+ * too short. Until then all of the benefit counts as lost. The loss then fades
+ * over as long again: of 10 ms, 5 ms are lost after 1.5 s, and none after 2 s.
  */
 #include <linux/minmax.h>
 
@@ -19,6 +25,34 @@
 #define SWAP_IN_NS_PER_PAGE	100000
 /* The TLB flushes for one block's migration, and the odd wait for a page. Not learned. */
 #define OWNERS_LOSS_NS		50000ULL
+/* A huge page that has lasted this long was worth making, whatever ended it. */
+#define LASTING_NS		(10 * NSEC_PER_SEC)
+#define MIN_PATIENCE_NS		(1 * NSEC_PER_SEC)
+#define MAX_PATIENCE_NS		(32 * NSEC_PER_SEC)
+
+/* A collapse that was made after @patience_ns, or 0, has been undone. */
+u64 cbmm_next_patience(u64 patience_ns, u64 lasted_ns)
+{
+	if (lasted_ns >= LASTING_NS)
+		return 0;
+	return clamp_t(u64, 2 * patience_ns, MIN_PATIENCE_NS, MAX_PATIENCE_NS);
+}
+
+static u64 undo_cost(const struct cbmm_inputs *in, u64 benefit)
+{
+	u64 left;
+
+	if (in->quiet_ns >= 2 * in->patience_ns)
+		return 0;
+	left = min(2 * in->patience_ns - in->quiet_ns, in->patience_ns);
+	return benefit * (left * CBMM_CERTAIN / in->patience_ns) / CBMM_CERTAIN;
+}
+
+/* A pin is about to touch all of the block. */
+static u32 unused_pages(const struct cbmm_inputs *in)
+{
+	return in->point == CBMM_POINT_PIN ? 0 : in->untouched;
+}
 
 static void price_collapse(struct cbmm_estimate *e)
 {
@@ -26,16 +60,17 @@ static void price_collapse(struct cbmm_estimate *e)
 	u32 touched = in->pages - in->untouched;
 	u64 compact = cbmm_compact_cost(in);
 
+	e->benefit = in->worth_ns * (in->pages - unused_pages(in)) / in->pages;
 	e->share = (struct cbmm_shares) {
 		.alloc = cbmm_alloc_cost(in),
-		.zero = cbmm_zero_cost(in, in->untouched),
+		.zero = cbmm_zero_cost(in, in->untouched + (in->zeroed_by_alloc ? in->pages : 0)),
 		.copy = in->unit_ns * touched,
 		.compact = in->cpu_busy ? compact : min(compact, OWNERS_LOSS_NS),
 		.swap = (u64)SWAP_IN_NS_PER_PAGE * in->swapped,
-		.memory = cbmm_memory_cost(in, in->untouched),
+		.memory = cbmm_memory_cost(in, unused_pages(in)),
+		.undo = undo_cost(in, e->benefit),
 	};
 	e->cost = cbmm_sum_shares(&e->share);
-	e->benefit = in->worth_ns * touched / in->pages;
 }
 
 static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit)
@@ -46,15 +81,25 @@ static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit
 		return CBMM_REASON_NO_ROW;
 	if (in->unsuitable)
 		return CBMM_REASON_MAPPING;
-	if (in->untouched > in->max_untouched) {
+	if (in->untouched - in->freed > in->max_untouched) {
 		*limit = in->size / in->pages * in->max_untouched;
 		return CBMM_REASON_BLOAT;
 	}
 	/* The copy would be memory that the process does not hold today. */
 	if (in->shared)
 		return CBMM_REASON_SHARED;
+	/* Nor may it take back what the process gave up, or fetch what it has not asked for. */
+	if (in->freed)
+		return CBMM_REASON_FREED;
+	if (in->swapped)
+		return CBMM_REASON_SWAPPED;
 	if (cbmm_lacks_headroom(in, limit))
 		return CBMM_REASON_MEMORY;
+	if (in->quiet_ns < in->patience_ns ||
+	    (e->benefit <= e->cost && e->benefit + e->share.undo > e->cost)) {
+		*limit = in->patience_ns;
+		return CBMM_REASON_UNDONE;
+	}
 	if (e->benefit <= e->cost)
 		return CBMM_REASON_COST;
 	if (in->supply == CBMM_SUPPLY_NONE)

@@ -24,6 +24,7 @@ enum cbmm_point {
 	CBMM_POINT_EAGER,
 	CBMM_POINT_PREZERO,
 	CBMM_POINT_PLACE,
+	CBMM_POINT_PIN,
 	NR_CBMM_POINTS
 };
 
@@ -49,6 +50,9 @@ enum cbmm_reason {
 	CBMM_REASON_MAPPING,
 	CBMM_REASON_BUDGET,
 	CBMM_REASON_POLICY,
+	CBMM_REASON_FREED,
+	CBMM_REASON_SWAPPED,
+	CBMM_REASON_UNDONE,
 	NR_CBMM_REASONS
 };
 
@@ -66,10 +70,12 @@ struct cbmm_process {
  * @node: the node that would supply it
  * @unsuitable: the mapping rules the action out, whatever it is worth
  * @cpu_busy: prezeroing, compaction for a collapse: another task wants this CPU
+ * @zeroed_by_alloc: the allocator zeroes all of every page, as with init_on_alloc
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages
  * @untouched: collapse: base pages that were never written, or were freed
+ * @freed: collapse: those of @untouched that MADV_FREE has left in place
  * @swapped: collapse: base pages in swap
  * @shared: collapse: base pages that are pinned, or that fork() left shared
  * @max_untouched: collapse: what the bloat row allows
@@ -81,6 +87,9 @@ struct cbmm_process {
  * @stall_ns: fault: the longest wait that the profile allows
  * @budget: fault: the longest compaction allowed; eager: the bytes left to this call
  * @headroom: bytes left before the cgroup's or the node's limit
+ * @patience_ns: collapse: how long the block must be left alone, since its last
+ *	collapse was undone; or 0
+ * @quiet_ns: collapse: how long it has been left alone
  * @alloc_ns: learned: allocating one page of the size in question
  * @zero_ns: learned: zeroing it
  * @compact_ns: learned: freeing one block by compaction, failed tries included
@@ -94,10 +103,12 @@ struct cbmm_inputs {
 	int node;
 	bool unsuitable;
 	bool cpu_busy;
+	bool zeroed_by_alloc;
 	u64 address;
 	u64 size;
 	u32 pages;
 	u32 untouched;
+	u32 freed;
 	u32 swapped;
 	u32 shared;
 	u32 max_untouched;
@@ -109,6 +120,8 @@ struct cbmm_inputs {
 	u64 stall_ns;
 	u64 budget;
 	u64 headroom;
+	u64 patience_ns;
+	u64 quiet_ns;
 	u64 alloc_ns;
 	u64 zero_ns;
 	u64 compact_ns;
@@ -124,6 +137,7 @@ struct cbmm_shares {
 	u64 swap;
 	u64 memory;
 	u64 cpu;
+	u64 undo;
 };
 
 struct cbmm_estimate {
@@ -151,6 +165,7 @@ extern const struct cbmm_model cbmm_prezero_model;
 bool cbmm_repays_page(const struct cbmm_estimate *fault);
 bool cbmm_pays_better(const struct cbmm_estimate *a, const struct cbmm_estimate *b);
 bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault);
+u64 cbmm_next_patience(u64 patience_ns, u64 lasted_ns);
 u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);
 
 /* Submodels */

@@ -196,8 +196,74 @@ static void collapse_costs(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, e.cost / US, 314);
 
 	e = huge_page();
-	e.in.swapped = 100;
-	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_COST);
+	e.in.zeroed_by_alloc = true;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost / US, 8 + 100 + 256);
+}
+
+static void collapse_takes_the_process_at_its_word(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.worth_ns = CBMM_MAX_NS;
+	e.in.swapped = 1;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_SWAPPED);
+
+	e.in.swapped = 0;
+	e.in.untouched = 1;
+	e.in.freed = 1;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_FREED);
+	/* Writing to the freed pages would be enough, or would not. */
+	e.in.untouched = 500;
+	e.in.freed = 449;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_FREED);
+	e.in.freed = 448;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_BLOAT);
+}
+
+static void undone_collapse_is_a_cost_that_fades(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+	u64 limit = 0;
+
+	e.in.patience_ns = 1000 * MS;
+	e.in.quiet_ns = 999 * MS;
+	cbmm_collapse_model.price(&e);
+	KUNIT_EXPECT_EQ(test, e.share.undo, 10 * MS);
+	/* As a BPF model could leave it */
+	e.cost = 1;
+	KUNIT_EXPECT_EQ(test, cbmm_collapse_model.judge(&e, &limit), CBMM_REASON_UNDONE);
+	KUNIT_EXPECT_EQ(test, limit, 1000 * MS);
+
+	e.in.quiet_ns = 1010 * MS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_UNDONE);
+	e.in.quiet_ns = 1500 * MS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.share.undo, 5 * MS);
+	e.in.quiet_ns = 2000 * MS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.share.undo, 0);
+}
+
+static void patience_doubles_until_a_collapse_lasts(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, cbmm_next_patience(0, 200 * MS), 1000 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_patience(1000 * MS, 9999 * MS), 2000 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_patience(32000 * MS, 0), 32000 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_patience(32000 * MS, 10000 * MS), 0);
+}
+
+static void pin_uses_all_of_a_block(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.point = CBMM_POINT_PIN;
+	e.in.untouched = 511;
+	e.in.max_untouched = 511;
+	e.in.headroom = SZ_4M;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_collapse_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.benefit, 10 * MS);
+	KUNIT_EXPECT_EQ(test, e.share.memory, 0);
 }
 
 static void collapse_adds_no_bloat(struct kunit *test)
@@ -284,6 +350,10 @@ static struct kunit_case cbmm_models_cases[] = {
 	KUNIT_CASE(sizes_compare_per_byte),
 	KUNIT_CASE(collapse_costs),
 	KUNIT_CASE(collapse_adds_no_bloat),
+	KUNIT_CASE(collapse_takes_the_process_at_its_word),
+	KUNIT_CASE(undone_collapse_is_a_cost_that_fades),
+	KUNIT_CASE(patience_doubles_until_a_collapse_lasts),
+	KUNIT_CASE(pin_uses_all_of_a_block),
 	KUNIT_CASE(eager_weighs_the_chance),
 	KUNIT_CASE(prezero_follows_demand),
 	KUNIT_CASE(prezero_pays_only_when_idle),

@@ -67,7 +67,7 @@ u64 cbmm_memory_cost(const struct cbmm_inputs *in, u32 pages_at_risk)
 u64 cbmm_sum_shares(const struct cbmm_shares *share)
 {
 	return share->alloc + share->zero + share->copy + share->compact + share->swap +
-	       share->memory + share->cpu;
+	       share->memory + share->cpu + share->undo;
 }
 
 /* No benefit buys the last of the memory: as much again must be left over. */

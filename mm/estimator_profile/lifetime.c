@@ -10,28 +10,12 @@
 #include "../estimator_actions/actions.h"
 #include "profile.h"
 
-DEFINE_STATIC_KEY_FALSE(mm_estimator_in_use);
 DEFINE_STATIC_KEY_FALSE(mm_estimator_placing);
 
 LIST_HEAD(cbmm_processes);
+unsigned int cbmm_nr_processes;
 DEFINE_SPINLOCK(cbmm_processes_lock);
 atomic_t cbmm_nr_governed;
-
-/* The hooks stay on for good: any user could otherwise have the kernel patched in a loop. */
-int cbmm_activate(void)
-{
-	static DEFINE_MUTEX(lock);
-	int err;
-
-	if (!READ_ONCE(cbmm_ready))
-		return -ENODEV;
-	/* No shortcut by the key: its sites are patched one at a time. */
-	guard(mutex)(&lock);
-	err = cbmm_log_init();
-	if (!err)
-		static_branch_enable(&mm_estimator_in_use);
-	return err;
-}
 
 /* The state of @mm, which has a user, made if need be. After cbmm_activate(). */
 struct mm_estimator *cbmm_attach(struct mm_struct *mm)
@@ -48,6 +32,7 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	spin_lock_init(&est->lock);
 	mutex_init(&est->give_back_lock);
 	xa_init_flags(&est->unprofiled_log, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&est->history, XA_FLAGS_ACCOUNT);
 	cbmm_regions_init(est);
 	cbmm_promote_init(est);
 
@@ -58,7 +43,22 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	}
 	guard(spinlock)(&cbmm_processes_lock);
 	list_add_tail(&est->link, &cbmm_processes);
+	cbmm_nr_processes++;
 	return est;
+}
+
+/* In a walk of cbmm_processes: drop its lock, and call @visit with a user of the mm. */
+void cbmm_visit(struct mm_estimator *est, void (*visit)(struct mm_estimator *est, void *data),
+		void *data)
+{
+	if (!mmget_not_zero(est->mm))
+		return;
+	spin_unlock(&cbmm_processes_lock);
+	visit(est, data);
+	cond_resched();
+	spin_lock(&cbmm_processes_lock);
+	/* If this is the last user, @est still cannot leave the list before we unlock. */
+	mmput_async(est->mm);
 }
 
 static struct cbmm_binding *alloc_binding(struct cbmm_profile *profile, bool applies)
@@ -182,7 +182,7 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 	struct mm_estimator *est;
 	int err;
 
-	if (!profile && !mm_estimator_of(mm))
+	if (!profile && !mm_estimator_kept(mm))
 		return 0;
 	err = cbmm_activate();
 	if (err)
@@ -256,9 +256,8 @@ int __mm_estimator_fork(struct mm_struct *mm, struct mm_estimator *parent)
 	if (!est)
 		return -ENOMEM;
 	err = cbmm_regions_fork(est, parent) ?: inherit(est, parent, true);
-	/* The child shares whatever the parent never used, and may outlive it. */
-	if (!err && test_bit(CBMM_SPECULATED, &parent->flags))
-		cbmm_speculate(est, test_bit(CBMM_POPULATED, &parent->flags));
+	if (!err)
+		cbmm_give_back_fork(est, parent);
 	/* Then this allocates nothing. */
 	if (!err && test_bit(MMF_HUGE_ZERO_PAGE, &parent->mm->flags))
 		cbmm_hold_zero_page(est);
@@ -309,8 +308,11 @@ void __mm_estimator_exit(struct mm_estimator *est)
 {
 	struct cbmm_binding *binding = swap_binding(est, NULL);
 
-	scoped_guard(spinlock, &cbmm_processes_lock)
+	scoped_guard(spinlock, &cbmm_processes_lock) {
+		cbmm_give_back_exit(est);
 		list_del(&est->link);
+		cbmm_nr_processes--;
+	}
 	cbmm_promote_exit(est);
 	cbmm_prezero_expect(est, 0);
 
@@ -319,6 +321,7 @@ void __mm_estimator_exit(struct mm_estimator *est)
 		free_binding(binding);
 	cbmm_row_log_destroy(&est->unprofiled_log);
 	cbmm_regions_destroy(est);
+	xa_destroy(&est->history);
 	WRITE_ONCE(est->mm->estimator, NULL);
 	kfree(est);
 }

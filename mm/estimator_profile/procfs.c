@@ -53,7 +53,7 @@ static void snapshot(struct profile_file *pf)
 	pf->refusal[0] = '\0';
 	if (!mmget_not_zero(pf->mm))
 		return;
-	est = mm_estimator_of(pf->mm);
+	est = mm_estimator_kept(pf->mm);
 	if (est) {
 		pf->shown = cbmm_profile_get(est);
 		scoped_guard(spinlock, &est->lock)

@@ -37,7 +37,7 @@ static void *report_start(struct seq_file *m, loff_t *pos)
 	struct report *report = m->private;
 
 	report->pinned = mmget_not_zero(report->mm);
-	report->est = report->pinned ? mm_estimator_of(report->mm) : NULL;
+	report->est = report->pinned ? mm_estimator_kept(report->mm) : NULL;
 	rcu_read_lock();
 	return report_find(report, pos);
 }

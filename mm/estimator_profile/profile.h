@@ -83,13 +83,15 @@ struct cbmm_binding {
 	struct rcu_work free_work;
 };
 
-/* The name of a contiguous piece of a private anonymous mapping. */
+/* The name of a private anonymous mapping, which all of its pieces share. */
 struct cbmm_mapping {
 	unsigned long origin;
 	unsigned long length;		/* as first requested, in pages */
 	unsigned long remapped;		/* after the latest mremap, in pages */
 	u64 ordinal;			/* PROFILE_OPEN if it was not counted */
 	bool stack;
+	unsigned int nr_pieces;
+	struct cbmm_mapping *copy;	/* only during a fork or an mremap */
 	struct rcu_head rcu;
 };
 
@@ -130,6 +132,7 @@ static inline bool cbmm_has_rows(const struct cbmm_binding *binding, int table)
 void cbmm_regions_init(struct mm_estimator *est);
 int cbmm_regions_anchor(struct mm_estimator *est, bool new_image);
 int cbmm_regions_fork(struct mm_estimator *est, struct mm_estimator *parent);
+void cbmm_regions_prune(struct mm_estimator *est, unsigned long from, unsigned long to);
 void cbmm_regions_destroy(struct mm_estimator *est);
 const struct cbmm_mapping *cbmm_mapping_at(struct mm_estimator *est, unsigned long address,
 					   unsigned long *until);

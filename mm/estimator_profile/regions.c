@@ -4,8 +4,8 @@
  *
  * VMAs cannot carry the names of mappings: neighbours merge, and a profile must
  * not stop them. So the names have a range tree of their own, changed under the
- * mmap write lock and read under RCU. Each entry is one contiguous piece with a
- * struct of its own; the pieces of one mapping have the same origin.
+ * mmap write lock and read under RCU. Each entry is one contiguous piece. The
+ * pieces of one mapping share a struct, so that moving its origin is one store.
  */
 #include <linux/mman.h>
 #include <linux/slab.h>
@@ -76,64 +76,118 @@ static struct cbmm_mapping *next_piece(struct mm_estimator *est, unsigned long f
 	return piece;
 }
 
-/* Store a copy of @name over a range that holds no whole piece. */
-static int add_piece(struct mm_estimator *est, unsigned long start, unsigned long end,
-		     const struct cbmm_mapping *name, gfp_t gfp)
+static struct cbmm_mapping *copy_name(const struct cbmm_mapping *name, unsigned long shift,
+				      gfp_t gfp)
 {
-	struct cbmm_mapping *piece = NULL;
-	int err;
+	struct cbmm_mapping *copy = kmemdup(name, sizeof(*name), gfp);
 
-	if (est->nr_mappings < MAX_MAPPINGS) {
-		piece = kmemdup(name, sizeof(*name), gfp);
-		if (!piece)
-			return -ENOMEM;
+	if (copy) {
+		copy->origin += shift;
+		copy->nr_pieces = 0;
+		copy->copy = NULL;
 	}
-	err = cbmm_tree_store(&est->mappings, start, end - 1, piece, gfp);
-	if (err)
-		kfree(piece);
-	else if (piece)
-		est->nr_mappings++;
+	return copy;
+}
+
+static void count_pieces(struct mm_estimator *est, struct cbmm_mapping *name, int change)
+{
+	est->nr_mappings += change;
+	name->nr_pieces += change;
+	if (!name->nr_pieces)
+		kfree_rcu(name, rcu);
+}
+
+/*
+ * Copy the names in [@from, @to) of @source to vacant addresses of @est, @shift
+ * further on. Pieces that shared a name go on doing so.
+ */
+static int copy_pieces(struct mm_estimator *est, struct mm_estimator *source, unsigned long from,
+		       unsigned long to, unsigned long shift, gfp_t gfp)
+{
+	unsigned long at, start, end, shared_until = from;
+	struct cbmm_mapping *name;
+	int err = 0;
+
+	for (at = from; !err && est->nr_mappings < MAX_MAPPINGS &&
+			(name = next_piece(source, at, to, &start, &end)); at = end) {
+		struct cbmm_mapping *copy = name->copy ?: copy_name(name, shift, gfp);
+
+		if (!copy) {
+			err = -ENOMEM;
+			break;
+		}
+		err = cbmm_tree_store(&est->mappings, max(start, from) + shift,
+				      min(end, to) + shift - 1, copy, gfp);
+		count_pieces(est, copy, !err);
+		if (!err && name->nr_pieces > 1) {
+			name->copy = copy;
+			shared_until = min(end, to);
+		}
+		cond_resched();
+	}
+	for (at = from; (name = next_piece(source, at, shared_until, &start, &end)); at = end) {
+		name->copy = NULL;
+		cond_resched();
+	}
 	return err;
 }
 
 /* The head of a mapping is gone: it now starts at its first piece from @from on. */
-static void move_origin(struct mm_estimator *est, const struct cbmm_mapping *old,
-			unsigned long from)
+static void move_origin(struct mm_estimator *est, struct cbmm_mapping *name, unsigned long from)
 {
-	unsigned long limit = old->origin + (max(old->length, old->remapped) << PAGE_SHIFT);
-	unsigned long start, origin = 0;
-	struct cbmm_mapping *piece;
+	struct cbmm_mapping *next;
+	unsigned long start;
 
-	while ((piece = next_piece(est, from, limit, &start, &from))) {
-		if (piece->origin == old->origin) {
-			origin = origin ?: start;
-			WRITE_ONCE(piece->origin, origin);
-		}
+	while ((next = next_piece(est, from, ULONG_MAX, &start, &from)) && next != name)
+		cond_resched();
+	if (next)
+		WRITE_ONCE(name->origin, start);
+}
+
+static void unname(struct mm_estimator *est, unsigned long from, unsigned long to)
+{
+	struct cbmm_mapping *name;
+	unsigned long at, start, end;
+
+	for (at = from; (name = next_piece(est, at, to, &start, &end)); at = end) {
+		bool head_stays = start < from, tail_stays = end > to;
+		int change;
+
+		if (head_stays && est->nr_mappings >= MAX_MAPPINGS)
+			tail_stays = false;
+		change = head_stays + tail_stays - 1;
+		/* Not charged: freeing memory must not be what sets off the OOM killer. */
+		cbmm_tree_store(&est->mappings, max(start, from), (tail_stays ? to : end) - 1, NULL,
+				change > 0 ? GFP_NAMES : GFP_NAMES & ~__GFP_ACCOUNT);
+		if (!head_stays && start == name->origin && name->nr_pieces + change)
+			move_origin(est, name, min(end, to));
+		count_pieces(est, name, change);
 		cond_resched();
 	}
 }
 
-void __mm_estimator_munmap(struct mm_estimator *est, unsigned long from, unsigned long to)
+void __mm_estimator_munmap(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	struct cbmm_mapping *piece;
-	unsigned long start, end;
+	if (cbmm_off())
+		return;
+	unname(est, start, end);
+	cbmm_history_forget(est, start, end);
+}
 
-	while ((piece = next_piece(est, from, to, &start, &end))) {
-		struct cbmm_mapping old = *piece;
+/* Drop the names of whatever in the range was unmapped without our being told. */
+void cbmm_regions_prune(struct mm_estimator *est, unsigned long from, unsigned long to)
+{
+	VMA_ITERATOR(vmi, est->mm, from);
+	struct vm_area_struct *vma;
 
-		if (start < from && end > to)
-			add_piece(est, to, end, &old, GFP_NAMES);
-		/* Not charged: freeing memory must not be what sets off the OOM killer. */
-		cbmm_tree_store(&est->mappings, max(start, from), min(end, to) - 1, NULL,
-				GFP_NAMES & ~__GFP_ACCOUNT);
-		if (start >= from && end <= to) {
-			kfree_rcu(piece, rcu);
-			est->nr_mappings--;
+	for_each_vma_range(vmi, vma, to) {
+		if (vma_is_anonymous(vma)) {
+			unname(est, from, vma->vm_start);
+			from = vma->vm_end;
 		}
-		if (start >= from && start == old.origin)
-			move_origin(est, &old, to);
 		cond_resched();
 	}
+	unname(est, from, to);
 }
 
 static bool wholly_named(struct mm_estimator *est, unsigned long from, unsigned long to)
@@ -162,89 +216,104 @@ static u64 take_ordinal(struct mm_estimator *est, unsigned long length)
 }
 
 void __mm_estimator_mmap(struct mm_estimator *est, struct file *file, unsigned long start,
-			 unsigned long len, unsigned long flags, vm_flags_t vm_flags)
+			 unsigned long len, unsigned long flags, vm_flags_t vm_flags, bool failed)
 {
 	/* The kernel's own shadow stacks must not shift the program's ordinals. */
 	bool private_anon = !file && (flags & MAP_TYPE) == MAP_PRIVATE &&
 			    !(vm_flags & VM_SHADOW_STACK);
-	struct cbmm_mapping name = {
+	struct cbmm_mapping *name;
+	u64 ordinal;
+
+	/* Naming begins with the first profile that is accepted. */
+	if (cbmm_off() || !test_bit(CBMM_ANCHORED, &est->flags))
+		return;
+	if (failed) {
+		cbmm_regions_prune(est, start, start + len);
+		return;
+	}
+	/* An overlay that commits or decommits part of a reservation */
+	if (private_anon && (flags & MAP_FIXED) && wholly_named(est, start, start + len)) {
+		cbmm_history_disturbed(est, start, start + len);
+		return;
+	}
+
+	unname(est, start, start + len);
+	if (!private_anon)
+		return;
+	ordinal = take_ordinal(est, len >> PAGE_SHIFT);
+	if (est->nr_mappings >= MAX_MAPPINGS)
+		return;
+	name = kmalloc(sizeof(*name), GFP_NAMES);
+	*name = (struct cbmm_mapping) {
 		.origin = start,
 		.length = len >> PAGE_SHIFT,
 		.remapped = len >> PAGE_SHIFT,
+		.ordinal = ordinal,
 		.stack = flags & MAP_STACK,
 	};
-
-	/* Naming begins with the first profile that is accepted. */
-	if (!test_bit(CBMM_ANCHORED, &est->flags))
-		return;
-	/* An overlay that commits or decommits part of a reservation */
-	if (private_anon && (flags & MAP_FIXED) && wholly_named(est, start, start + len))
-		return;
-
-	__mm_estimator_munmap(est, start, start + len);
-	if (private_anon) {
-		name.ordinal = take_ordinal(est, name.length);
-		add_piece(est, start, start + len, &name, GFP_NAMES);
-	}
+	count_pieces(est, name,
+		     !cbmm_tree_store(&est->mappings, start, start + len - 1, name, GFP_NAMES));
 }
 
-/* The piece that holds the last page to be kept takes the new length, and any growth. */
+static void set_end(struct cbmm_mapping *name, unsigned long end)
+{
+	WRITE_ONCE(name->remapped, (end - READ_ONCE(name->origin)) >> PAGE_SHIFT);
+}
+
+/* The piece that holds the last page to be kept takes any growth. */
 static void resize(struct mm_estimator *est, unsigned long kept_end, unsigned long new_end)
 {
 	unsigned long start, end;
-	struct cbmm_mapping *piece = next_piece(est, kept_end - PAGE_SIZE, kept_end, &start, &end);
+	struct cbmm_mapping *name = next_piece(est, kept_end - PAGE_SIZE, kept_end, &start, &end);
 
-	if (!piece)
+	if (!name)
 		return;
-	WRITE_ONCE(piece->remapped, (new_end - piece->origin) >> PAGE_SHIFT);
+	set_end(name, new_end);
 	if (new_end > kept_end) {
-		__mm_estimator_munmap(est, kept_end, new_end);
-		cbmm_tree_store(&est->mappings, start, new_end - 1, piece, GFP_NAMES);
+		/* Stale names may be in the way. */
+		unname(est, end, new_end);
+		cbmm_tree_store(&est->mappings, start, max(end, new_end) - 1, name, GFP_NAMES);
 	}
 }
 
 void __mm_estimator_mremap(struct mm_estimator *est, unsigned long from, unsigned long old_len,
 			   unsigned long to, unsigned long new_len)
 {
-	unsigned long kept = min(old_len, new_len), shift = to - from;
-	unsigned long address, start, end;
-	struct cbmm_mapping *piece;
+	unsigned long kept = min(old_len, new_len);
 
-	if (shift) {
-		__mm_estimator_munmap(est, to, to + new_len);
-		for (address = from; (piece = next_piece(est, address, from + kept, &start, &end));
-		     address = end) {
-			struct cbmm_mapping moved = *piece;
-
-			moved.origin += shift;
-			add_piece(est, max(start, from) + shift, min(end, from + kept) + shift,
-				  &moved, GFP_NAMES);
-			cond_resched();
-		}
+	if (cbmm_off())
+		return;
+	if (to != from) {
+		unname(est, to, to + new_len);
+		copy_pieces(est, est, from, from + kept, to - from, GFP_NAMES);
 	}
 	if (kept)
 		resize(est, to + kept, to + new_len);
 }
 
+/* mmap_lock has been dropped by now, but this changes no piece. */
+void __mm_estimator_shrunk(struct mm_estimator *est, unsigned long end)
+{
+	struct cbmm_mapping *name;
+
+	guard(rcu)();
+	name = cbmm_off() ? NULL : mtree_load(&est->mappings, end - 1);
+	if (name)
+		set_end(name, end);
+}
+
 int cbmm_regions_fork(struct mm_estimator *est, struct mm_estimator *parent)
 {
-	MA_STATE(mas, &parent->mappings, 0, 0);
-	struct cbmm_mapping *piece;
-	int err;
-
 	est->heap_start = parent->heap_start;
 	est->data_start = parent->data_start;
 	est->data_end = parent->data_end;
 	__assign_bit(CBMM_ANCHORED, &est->flags, test_bit(CBMM_ANCHORED, &parent->flags));
+	if (cbmm_off())
+		return 0;
 
-	mas_for_each(&mas, piece, ULONG_MAX) {
-		err = add_piece(est, mas.index, mas.last + 1, piece, GFP_KERNEL_ACCOUNT);
-		if (err)
-			return err;
-		cond_resched();
-	}
 	est->nr_lengths = parent->nr_lengths;
-	return __mt_dup(&parent->ordinals, &est->ordinals, GFP_KERNEL_ACCOUNT);
+	return copy_pieces(est, parent, 0, ULONG_MAX, 0, GFP_KERNEL_ACCOUNT) ?:
+	       __mt_dup(&parent->ordinals, &est->ordinals, GFP_KERNEL_ACCOUNT);
 }
 
 void cbmm_regions_destroy(struct mm_estimator *est)
@@ -254,7 +323,8 @@ void cbmm_regions_destroy(struct mm_estimator *est)
 
 	mmap_write_lock(est->mm);
 	mas_for_each(&mas, piece, ULONG_MAX) {
-		kfree(piece);
+		if (!--piece->nr_pieces)
+			kfree(piece);
 		cond_resched();
 	}
 	mt_clear_in_rcu(&est->mappings);
