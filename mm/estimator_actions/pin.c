@@ -14,16 +14,10 @@ static bool wasteful_if_written(struct folio *folio, long first, long end)
 	       cbmm_unused_pages(folio, end, folio_nr_pages(folio));
 }
 
-/* Among base pages, such a pin would get the zero page for what was never written. */
-static bool wasteful_if_read(struct folio *folio, long first, long end)
-{
-	return cbmm_unused_pages(folio, 0, folio_nr_pages(folio));
-}
-
 static void split_wasteful(struct mm_estimator *est, unsigned long start, unsigned long end,
 			   bool write)
 {
-	cbmm_split_range(est->mm, start, end, write ? wasteful_if_written : wasteful_if_read);
+	cbmm_split_range(est->mm, start, end, wasteful_if_written);
 }
 
 static void collapse_covered(struct mm_estimator *est, unsigned long start, unsigned long end)
@@ -58,7 +52,7 @@ void __mm_estimator_pin_fast(struct mm_estimator *est, unsigned long start, unsi
 {
 	if (cbmm_governs(est))
 		split_wasteful(est, start, end, write);
-	if (write && cbmm_decides(est))
+	if (cbmm_decides(est))
 		collapse_covered(est, start, end);
 }
 
@@ -69,8 +63,7 @@ void __mm_estimator_pin_begin(struct mm_estimator *est, struct range *range, uns
 	if (!cbmm_governs(est))
 		return;
 	split_wasteful(est, start, end, write);
-	/* No large page fits in the range of a pin that only reads. */
 	range->start = start;
-	range->end = write ? end - 1 : start;
+	range->end = end - 1;
 	current->eager_range = range;
 }
