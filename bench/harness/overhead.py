@@ -3,8 +3,9 @@
 
 from dataclasses import replace
 from math import log
+from operator import truediv
 
-from .cases import CLEAN, THP_MADVISE, Policy, Workload, cases
+from .cases import CBMM, CLEAN, THP_MADVISE, Policy, Workload, cases
 from .report import Column, Measure, Table, figure
 from .targets import Target
 
@@ -16,6 +17,8 @@ SCALING = Workload(
     (echo 0 >$CGROUP/cgroup.procs; exec scaling $CGROUP/memory.current)""",
     memory_mb=512,
 )
+PIECES = (600, 6000)
+HOLES = Workload("holes", f"$launch holes {' '.join(map(str, PIECES))}", memory_mb=512)
 
 
 def _unprofiled(name: str, settings: str) -> Policy:
@@ -42,12 +45,15 @@ FAULT_EVENT = _unprofiled(
     "fault-event", "mkdir $TRACING\necho 1 >$TRACING/events/cbmm/fault/enable"
 )
 HISTOGRAMS = _unprofiled("fault-histograms", "echo 1 >$CBMM/fault_histograms")
+# CBMM has the rows of the preset.
+LATENCY = replace(CBMM, name="latency", settings=THP_MADVISE)
 
 CASES = [
     *cases(OPERATIONS, CLEAN, 3, STOCK, UNPROFILED, BESIDE_A_PROFILE, PROFILED),
     *cases(OPERATIONS, CLEAN, 3, STOCK_64K, ALL_HOOKS, PROFILED_ALL_HOOKS),
     *cases(OPERATIONS, CLEAN, 1, FAULT_EVENT, HISTOGRAMS),
     *cases(SCALING, CLEAN, 1, Policy("cbmm", settings=THP_MADVISE)),
+    *cases(HOLES, CLEAN, 1, UNPROFILED, LATENCY),
 ]
 
 
@@ -82,6 +88,11 @@ SMALL_DECISION = Column("10 rows, ns", _decision("later_fault_10_ns"))
 LARGE_DECISION = Column("65,536 rows, ns", _decision("later_fault_65536_ns"))
 FIRST_DECISION = Column("65,536 rows, a row's first, ns", _decision("first_fault_65536_ns"))
 PROFILE_SIZE = Column("1,500 rows, KiB", figure("profile_bytes", 1024), 1)
+HOLE_COLUMNS = [
+    Column(f"{count:,} {order}, ms", figure(f"{order}_{count}_ns", 1e6), 1)
+    for count in PIECES
+    for order in ("ascending", "descending", "random")
+]
 
 TABLES = [
     Table("Operations", (OPERATIONS,), OPERATION_COLUMNS),
@@ -101,6 +112,7 @@ TABLES = [
         (SCALING,),
         [Column(f"{count:,} mappings, ns", figure(f"mmap_{count}_ns")) for count in (1000, 10000)],
     ),
+    Table("Many holes", (HOLES,), HOLE_COLUMNS),
 ]
 
 TARGETS = [
@@ -115,4 +127,15 @@ TARGETS = [
     _growth("overlapping", 6500),
     _growth("mmap", 1000),
     Target("scaling/clean/cbmm", PROFILE_SIZE.title, PROFILE_SIZE.measure, 100),
+    *(
+        Target(
+            "holes/clean/latency",
+            column.title.replace("ms", "times as long as unprofiled"),
+            column.measure,
+            2,
+            controls=("holes/clean/unprofiled",),
+            compare=truediv,
+        )
+        for column in HOLE_COLUMNS
+    ),
 ]
