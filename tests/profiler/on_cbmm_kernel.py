@@ -2,6 +2,7 @@
 """Records programs, runs them again with the profile, and looks at their pages."""
 
 import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -54,6 +55,46 @@ class Recorded(TestCase):
         )
         # Offsets are cut at whole blocks, and a dense one may hold a little of the sparse part.
         self.check_pages(profile, *arguments, border=BLOCK // 10 // PAGE * PAGE + 4 * PAGE)
+
+
+class InPidNamespace(TestCase):
+    """/proc stays the outer namespace's, so its numbers are not the recorder's."""
+
+    def run_inside(self, script):
+        command = ["unshare", "--pid", "--fork", "sh", "-c", script]
+        return subprocess.run(command, capture_output=True, text=True, timeout=200)
+
+    def test_a_command_is_followed_to_its_end(self):
+        command = f"sh -c '{WORKLOAD} -s 2 hot:24; exit 3'"
+        done = self.run_inside(f"exec {CBMM} record --interval 0.3 -- {command}")
+        self.assertEqual(done.returncode, 3, done.stderr)
+        self.assertGreater(Rows(done.stdout).value("huge", 24 * MIB), 0)
+        self.assertNotIn("huge", Path("/proc/1/mm_profile").read_text())
+        self.assertNotIn("eager", Path("/proc/1/mm_profile").read_text())
+
+    def test_damon_watches_the_command_which_is_then_stopped(self):
+        options = "--tracker damon --duration 3 --interval 0.3"
+        done = self.run_inside(f"{CBMM} record {options} -- {WORKLOAD} -s 200 hot:24")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("outlived", done.stderr)
+        self.assertGreater(Rows(done.stdout).value("huge", 24 * MIB), 0)
+
+    def test_a_running_process_is_named_by_its_inner_pid(self):
+        done = self.run_inside(
+            f"{CBMM} run no-huge -- {WORKLOAD} -s 200 hot:24 >/dev/null &"
+            f" {CBMM} record --duration 2 --interval 0.3 -p $!"
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("process 2", words(done.stdout))
+        self.assertGreater(Rows(done.stdout).value("huge", 24 * MIB), 0)
+
+    def test_an_inner_proc_is_refused(self):
+        script = f"unshare --pid --fork mount -t proc proc /proc; {CBMM} record -- true"
+        done = subprocess.run(
+            ["unshare", "--mount", "sh", "-c", script], capture_output=True, text=True, timeout=200
+        )
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("a PID namespace that this command is not in", done.stderr)
 
 
 class Swept(TestCase):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..units import NS_PER_S, PAGE
+from .pids import self_in_proc
 
 TICK_NS = NS_PER_S // os.sysconf("SC_CLK_TCK")
 # What reading a process's files raises once it has exited, or gained privilege.
@@ -65,8 +66,8 @@ class Family:
     def __init__(self, root: int | None) -> None:
         """Without a root: the children that we start from now on, and the orphans we adopt."""
         self._members = {root} if root else set()
-        self._adopters = set() if root else {os.getpid()}
-        self._strangers = {os.getpid()} if root else all_pids()
+        self._adopters = set() if root else {self_in_proc()}
+        self._strangers = {self_in_proc()} if root else all_pids()
 
     def poll(self) -> list[Status]:
         """The status of each member, those that have exited but were not yet reaped included."""

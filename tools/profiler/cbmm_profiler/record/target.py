@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..messages import failure, note
 from ..native import cbmm_path, key_values
+from .pids import from_proc, self_in_proc, to_proc
 from .processes import Family, Status
 
 PR_SET_CHILD_SUBREAPER, PR_SET_THP_DISABLE, PR_GET_THP_DISABLE = 36, 41, 42
@@ -57,14 +58,15 @@ class Attached:
 
     def __init__(self, pid: int) -> None:
         try:
-            status = Path(f"/proc/{pid}/status").read_text(errors="replace")
-            Path(f"/proc/{pid}/pagemap").open("rb").close()
+            directory = Path(f"/proc/{to_proc(pid)}")
+            status = (directory / "status").read_text(errors="replace")
+            (directory / "pagemap").open("rb").close()
         except (FileNotFoundError, ProcessLookupError):
             raise failure(f"there is no user process {pid}") from None
         except PermissionError:
             raise failure(f"process {pid} is not yours to read; record as root") from None
         self.ancestor = int(key_values(status.replace(":\t", "="))["Tgid"])
-        self.description = f"process {self.ancestor}"
+        self.description = f"process {from_proc(self.ancestor)}"
         self.exit_status = 0
         self._family = Family(self.ancestor)
 
@@ -83,7 +85,7 @@ class Launched:
 
     def __init__(self, command: list[str], keep_stdout: bool) -> None:
         check_runnable(command)
-        self.ancestor = os.getpid()
+        self.ancestor = self_in_proc()
         self.description = shlex.join(command)
         self.exit_status = 0
         self._command = command
@@ -113,8 +115,9 @@ class Launched:
         statuses = self._family.poll()
         for status in statuses:
             if status.exited and status.parent == self.ancestor:
-                code = os.waitstatus_to_exitcode(os.waitpid(status.pid, 0)[1])
-                if status.pid == self._pid:
+                pid, wait_status = os.waitpid(from_proc(status.pid), 0)
+                code = os.waitstatus_to_exitcode(wait_status)
+                if pid == self._pid:
                     self._pid = None
                     self.exit_status = code if code >= 0 else 128 - code
         return statuses
@@ -132,7 +135,12 @@ class Launched:
         deadline = time.monotonic() + timeout_s
         while (statuses := self.poll()) and time.monotonic() < deadline:
             time.sleep(POLL_S)
-        return [status.pid for status in statuses if not status.exited]
+        survivors = []
+        for status in statuses:
+            if not status.exited:
+                with suppress(ProcessLookupError):
+                    survivors.append(from_proc(status.pid))
+        return survivors
 
 
 Target = Attached | Launched

@@ -11,6 +11,7 @@ from ..messages import note
 from ..perf import has_pmu, perf_accepts
 from ..units import BLOCK
 from .memory import Program
+from .pids import proc_is_outer
 
 
 class Source(NamedTuple):
@@ -38,6 +39,10 @@ def record_arguments(source: Source, data: Path) -> list[str]:
 
 def find_source(scratch: Path) -> Source | None:
     if not has_pmu():
+        return None
+    if proc_is_outer():
+        # perf looks up in /proc the very numbers that it gives to the kernel.
+        note("perf cannot follow processes through an outer PID namespace's /proc")
         return None
     trial = scratch / "trial.data"
     return next((s for s in SOURCES if perf_accepts(*record_arguments(s, trial))), None)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...units import BLOCK
 from ..memory import Snapshot
+from ..pids import from_proc
 from .base import WINDOW_S, Reading, UnavailableError
 
 KDAMONDS = Path("/sys/kernel/mm/damon/admin/kdamonds")
@@ -112,7 +113,7 @@ class DamonTracker:
         write("0/state", "on")
 
     def _watch_one(self, snapshot: Snapshot) -> list[Reading]:
-        self._start(snapshot.pid, ranges_to_watch(snapshot))
+        self._start(from_proc(snapshot.pid), ranges_to_watch(snapshot))
         try:
             write("0/state", "update_schemes_tried_regions")
         finally:

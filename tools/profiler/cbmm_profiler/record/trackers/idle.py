@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from ...units import BLOCK_PAGES, PAGE
 from ..memory import Block, Snapshot
 from ..pagemap import Pagemap
+from ..pids import self_in_proc
 from ..processes import OUT_OF_REACH, read_status
 from .base import WINDOW_S, Reading, UnavailableError
 
@@ -19,7 +20,7 @@ BLOCKS_PER_WINDOW, PAGES_PER_BLOCK = 256, 2
 
 
 def frames_are_visible() -> bool:
-    status = read_status(os.getpid())
+    status = read_status(self_in_proc())
     assert status
     with closing(Pagemap(status.pid)) as pagemap:
         return any(pagemap.frames(status.stack_start - PAGE, status.stack_start + PAGE))
