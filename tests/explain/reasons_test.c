@@ -129,6 +129,91 @@ TEST_F(reason, shared)
 	EXPECT_SAYS(why(), "[shared]");
 }
 
+/* Full blocks of base pages, which promotion leaves alone until the next load. */
+static char *unpromoted_blocks(void)
+{
+	load_row("huge", "1ns", "");
+	return dense_blocks(BLOCKS);
+}
+
+static void advise_each_block(char *start, int advice)
+{
+	for (size_t i = 0; i < BLOCKS; i++)
+		advise(start + i * BLOCK, 32 * PAGE, advice);
+}
+
+/* Here and below, what why advises must turn the verdict. */
+TEST_F(reason, freed)
+{
+	char *start = unpromoted_blocks();
+
+	advise_each_block(start, MADV_FREE);
+	load_row("huge", "1s", "");
+	run_khugepaged();
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why(), "[freed]");
+	EXPECT_SAYS(why(), "once the process writes to them again");
+
+	touch(start, LENGTH, PAGE);
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+}
+
+TEST_F(reason, swapped)
+{
+	char *start;
+
+	use_swap();
+	start = unpromoted_blocks();
+	advise_each_block(start, MADV_PAGEOUT);
+	load_row("huge", "1s", "");
+	run_khugepaged();
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	ASSERT_LT(resident_bytes(start, LENGTH), LENGTH);
+	EXPECT_SAYS(why(), "[swapped]");
+	EXPECT_SAYS(why(), "once the process touches those pages");
+
+	touch(start, LENGTH, PAGE);
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+}
+
+/* Purges the first block, and tells whether why then gives that as the latest reason. */
+static bool purge_is_named(char *start, const char **output)
+{
+	advise(start, PAGE, MADV_DONTNEED);
+	touch(start, PAGE, PAGE);
+	*output = why();
+	return strstr(*output, "(undone)");
+}
+
+TEST_F(reason, undone)
+{
+	char *start = unpromoted_blocks();
+	const char *output;
+
+	load_row("huge", "1s", "");
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+	EXPECT_TRUE(eventually(purge_is_named(start, &output)));
+	EXPECT_SAYS(output, "[undone]");
+	EXPECT_SAYS(output, "its decay settings");
+	EXPECT_SAYS(output, "being undone again ");
+	EXPECT_SAYS(output, "Leaving the block alone for ");
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+}
+
+TEST_F(reason, before_a_pin)
+{
+	char *start;
+
+	/* Promotion would take a full block first, and leaves these for their bloat. */
+	load_row("huge", "1ns", "");
+	start = sparse_blocks(BLOCKS);
+	load_row("huge", "1s", "");
+	unpin(pin(start, LENGTH, 0));
+	ASSERT_EQ(LENGTH, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why(), "Before long-term pins: ");
+	EXPECT_OMITS(why(), "newer than this command");
+}
+
 TEST_F(reason, other_size)
 {
 	char *start;

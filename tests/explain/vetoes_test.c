@@ -187,4 +187,23 @@ TEST_F(veto, no_profile_after_a_refused_load)
 	EXPECT_SAYS(why(), "line 1: unknown action \"hug\"");
 }
 
+TEST_F(veto, mapped_while_off)
+{
+	char *start;
+
+	set(CBMM "mode", "off");
+	load("huge,mmap:%zu,,,1s\n", 7 * BLOCK);
+	set(THP "enabled", "madvise");
+	start = map_blocks(7);
+	EXPECT_SAYS(cbmm(text("why %d", getpid())), "Mappings made meanwhile get no name");
+	EXPECT_SAYS(cbmm(text("doctor %d", getpid())), "[mode-off]");
+	EXPECT_SAYS(cbmm("stat"), "Mode: off");
+	EXPECT_SAYS(cbmm("stat"), "exit=0");
+
+	set(CBMM "mode", "on");
+	EXPECT_STREQ(".......", touch_blocks(start, 7));
+	EXPECT_SAYS(why(), "[older-than-load]");
+	EXPECT_SAYS(why(), "while the mode was off");
+}
+
 TEST_HARNESS_MAIN

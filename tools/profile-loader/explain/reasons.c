@@ -22,6 +22,14 @@ static const struct finding reasons[] = {
 	  "Allow more with a bloat row, if the memory can be spared." },
 	{ "shared", "part of the block is shared with another process, as after fork(), or pinned",
 	  "It can be collapsed once the other process has exited or called exec, or the pin is gone." },
+	{ "freed",
+	  "the block holds pages given up with MADV_FREE, which a collapse would make unreclaimable",
+	  "It can be collapsed once the process writes to them again. If reclaim takes them, or the allocator uses MADV_DONTNEED instead, they count as untouched, against the bloat row." },
+	{ "swapped", "part of the block is in swap, and promotion never reads it back",
+	  "It can be collapsed once the process touches those pages, or after swapoff." },
+	{ "undone",
+	  "the block's last collapse was soon undone, by a purge with madvise(), a write after fork(), reclaim or mprotect()",
+	  "This passes by itself once the cause stops. Have the allocator purge less often (its decay settings), or fork less often." },
 	{ "other-size", "another page size pays better",
 	  "To prefer this size, raise its row's value or lower the other's." },
 	{ "mapping",
@@ -40,6 +48,7 @@ static const struct field submodels[] = {
 	{ "copy", "copying" },
 	{ "compact", "compaction" },
 	{ "swap", "swapping in" },
+	{ "undo", "being undone again" },
 	{ "memory", "holding memory" },
 	{ "cpu", "others' CPU time" },
 };
@@ -51,6 +60,7 @@ const char *point_text(const char *point)
 		{ "khugepaged", "In khugepaged" },
 		{ "promote", "In background promotion" },
 		{ "compact", "In promotion by compaction" },
+		{ "pin", "Before long-term pins" },
 		{ "eager", "In eager paging" },
 		{ "prezero", "In prezeroing" },
 		{ "place", "In choosing a node" },
@@ -183,6 +193,9 @@ char *decision_margin(const struct record *decision)
 	if (same(reason, "memory"))
 		return format("%s of memory was left; %s would change that.",
 			      size_text(field_number(decision, "headroom")), size_text(limit));
+	if (same(reason, "undone"))
+		return format("Leaving the block alone for %s would change that; each purge or copy-on-write in it restarts the wait.",
+			      time_text(limit));
 	if (same(reason, "budget"))
 		return format("The call had %s of its budget left.", size_text(limit));
 	return NULL;

@@ -9,7 +9,8 @@ static void check_mode(struct findings *findings)
 	const char *mode = cbmm_mode() ?: "";
 
 	if (same(mode, "off"))
-		add_finding(findings, "mode-off", "CBMM's mode is off, so profiles have no effect.",
+		add_finding(findings, "mode-off",
+			    "CBMM's mode is off, so profiles have no effect. Mappings made meanwhile get no name, and no mmap row will ever match them.",
 			    fix);
 	if (same(mode, "shadow"))
 		add_finding(findings, "mode-shadow",

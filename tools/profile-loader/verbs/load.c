@@ -26,7 +26,7 @@ static void warn_of_older_mappings(const struct profile *profile, const struct r
 	if (!first)
 		return;
 
-	warn("%s:%u: this mmap row%s can match only mappings made from now on: those older than the first load have no name. Use any, addr, heap or data for them, or restart the program with cbmm run",
+	warn("%s:%u: this mmap row%s can match only mappings made from now on: those older than the first load, or made in mode off, have no name. Use any, addr, heap or data for them, or restart the program with cbmm run",
 	     profile->name, first->line, count > 1 ? format(" and %zu more", count - 1) : "");
 }
 
