@@ -2,6 +2,7 @@
 /* The two examples, and the filling of their maps. */
 #include <sys/stat.h>
 
+#include "../explain/namespace.h"
 #include "model.h"
 
 MODEL_FIXTURE(headroom)
@@ -168,6 +169,44 @@ TEST_F(ranges, bad_profile_leaves_the_old_one)
 
 	add_self(WORTHLESS);
 	EXPECT_FALSE(gets_huge_page());
+}
+
+TEST_F(ranges, a_pid_is_that_of_the_callers_namespace)
+{
+	model("load ranges");
+	enter_pid_namespace(false);
+	add_self("huge,any,,,1s\n");
+	EXPECT_TRUE(gets_huge_page());
+	EXPECT_SAYS(cbmm("model list"),
+		    text("process %d (of the initial PID namespace)", self_in_proc()));
+	model("remove 1");
+	EXPECT_FALSE(gets_huge_page());
+}
+
+/* No process of the inner namespace has the number of the outer one's entry. */
+TEST_F(ranges, an_add_in_a_namespace_keeps_the_entries_of_others)
+{
+	pid_t child;
+
+	model("load ranges");
+	add_self("huge,any,,,1s\n");
+	child = fork();
+	if (!child) {
+		enter_pid_namespace(false);
+		add_self("huge,any,,,1s\n");
+		_exit(0);
+	}
+	ASSERT_EQ(0, finish(child));
+	EXPECT_TRUE(gets_huge_page());
+}
+
+TEST_F(ranges, a_container_cannot_name_its_processes)
+{
+	model("load ranges");
+	write_profile("huge,any,,,1s\n");
+	enter_pid_namespace(true);
+	EXPECT_SAYS(cbmm("model add 1 " PROFILE), "cannot tell what the initial PID namespace calls");
+	EXPECT_OMITS(cbmm("model list"), "process");
 }
 
 TEST_HARNESS_MAIN

@@ -6,6 +6,7 @@
 
 #include "cbmm_maps.h"
 #include "lib/machine.h"
+#include "lib/pids.h"
 #include "lib/profile_file.h"
 #include "lib/regions.h"
 #include "loader.h"
@@ -97,9 +98,20 @@ static struct pids chosen(const struct model *model)
 	return pids;
 }
 
-static bool is_gone(pid_t pid)
+/* In another namespace, kill() would take @key for another process. */
+static bool is_gone(pid_t key)
 {
-	return kill(pid, 0) && errno == ESRCH;
+	return in_initial_namespace() && kill(key, 0) && errno == ESRCH;
+}
+
+static pid_t key_of(pid_t pid)
+{
+	pid_t key = machine_pid(pid);
+
+	if (!key)
+		die("cannot tell what the initial PID namespace calls process %d, and a model knows it by that; run this there, with its /proc",
+		    pid);
+	return key;
 }
 
 static void require_map(const struct model *model)
@@ -112,10 +124,12 @@ void add_process(const struct model *model, pid_t pid, const char *profile_name)
 {
 	struct pids others = chosen(model);
 	struct ranges ranges;
+	pid_t key;
 	int array;
 
 	require_map(model);
-	if (!strstr(read_process_file(pid, "status"), format("\nTgid:\t%d\n", pid)))
+	key = key_of(pid);
+	if (!strstr(read_process_file(pid, "status"), format("\nTgid:\t%d\n", proc_pid(pid))))
 		die("%d is a thread; give the id of its process", pid);
 	ranges = read_ranges(profile_name);
 	array = make_array(&ranges);
@@ -124,23 +138,27 @@ void add_process(const struct model *model, pid_t pid, const char *profile_name)
 		if (is_gone(*other))
 			bpf_map_delete_elem(model->processes, other);
 	/* One update, so that no decision sees half of a profile. */
-	if (bpf_map_update_elem(model->processes, &pid, &array, BPF_ANY))
+	if (bpf_map_update_elem(model->processes, &key, &array, BPF_ANY))
 		die("cannot add process %d: %s", pid,
 		    errno == E2BIG ? "the map is full" : strerror(errno));
 }
 
 void remove_process(const struct model *model, pid_t pid)
 {
+	pid_t key;
+
 	require_map(model);
-	if (bpf_map_delete_elem(model->processes, &pid))
+	key = key_of(pid);
+	if (bpf_map_delete_elem(model->processes, &key))
 		die("cannot remove process %d: %s", pid,
 		    errno == ENOENT ? "it was not added" : strerror(errno));
 }
 
 void list_processes(const struct model *model)
 {
+	const char *whose = in_initial_namespace() ? "" : " (of the initial PID namespace)";
 	struct pids pids = chosen(model);
 
 	for_each(pid, &pids)
-		printf("  process %d%s\n", *pid, is_gone(*pid) ? " (has exited)" : "");
+		printf("  process %d%s\n", *pid, is_gone(*pid) ? " (has exited)" : whose);
 }

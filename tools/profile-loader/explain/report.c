@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/files.h"
 #include "lib/machine.h"
+#include "lib/pids.h"
 #include "report.h"
 
 static const struct span everywhere = { 0, U64_MAX };
@@ -59,16 +60,19 @@ void report_on_process(struct report *report, const struct subject *subject)
 	find_foreign_memory(&report->not_covered, subject, &all, true);
 }
 
-static const struct record *latest_decision_on(pid_t pid, u64 address)
+static void find_latest_decision(struct report *report)
 {
 	struct records recent = parse_records(read_text(CBMM_DEBUGFS "/decisions"));
-	const struct record *latest = NULL;
+	u64 pid = machine_pid(report->subject->pid), address = report->address;
 
+	if (!pid) {
+		report->latest_hidden = recent.count;
+		return;
+	}
 	for_each(decision, &recent)
-		if (field_number(decision, "pid") == (u64)pid &&
+		if (field_number(decision, "pid") == pid &&
 		    address - field_number(decision, "address") < field_number(decision, "size"))
-			latest = decision;
-	return latest;
+			report->latest = decision;
 }
 
 static struct span aligned_around(u64 address, unsigned int order)
@@ -97,5 +101,5 @@ void report_on_address(struct report *report, const struct subject *subject, u64
 
 	add_sections(report, aligned_around(address, 0));
 	report->block = residency_of(subject, &block);
-	report->latest = latest_decision_on(subject->pid, address);
+	find_latest_decision(report);
 }

@@ -24,6 +24,7 @@ struct report {
 	u64 address;
 	struct residency block;		/* the mapping's part of the block around it */
 	const struct record *latest;	/* on that address, if debugfs can be read */
+	bool latest_hidden;		/* debugfs has decisions, but not under PIDs that we know */
 };
 
 void report_on_process(struct report *report, const struct subject *subject);

@@ -102,6 +102,8 @@ void print_report_json(const struct report *report)
 			json_residency("block", &report->block);
 		if (report->latest)
 			json_decision("latest", report->latest);
+		if (report->latest_hidden)
+			json_number("latest_hidden", true);
 	}
 
 	json_open("rows", '[');

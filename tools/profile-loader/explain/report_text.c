@@ -109,6 +109,9 @@ static void print_address(const struct report *report)
 					      residency_text(report, &report->block)));
 	if (report->latest)
 		print_decision(2, "Latest here: ", report->latest);
+	if (report->latest_hidden)
+		print_paragraph(2, "Latest here: ",
+				"unknown, since debugfs has the PIDs of the initial namespace. Ask from there.");
 }
 
 void print_report(const struct report *report)

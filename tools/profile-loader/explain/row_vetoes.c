@@ -63,7 +63,7 @@ static bool check_older_mappings(struct findings *findings, const struct subject
 		return false;
 
 	add_finding(findings, "older-than-load",
-		    format("No mmap row can match the %s at 0x%llx: it was mapped before the first load, and so has no name.",
+		    format("No mmap row can match the %s at 0x%llx: it was mapped before the first load or while the mode was off, and so has no name.",
 			   size_text(span_size(unnamed)), unnamed.start),
 		    "Restart the program with `cbmm run`, or use an any or addr row for that memory.");
 	return true;
@@ -71,6 +71,7 @@ static bool check_older_mappings(struct findings *findings, const struct subject
 
 static const char *no_match_fix(const struct subject *subject, const struct profile_row *row)
 {
+	const char *path = process_path(subject->pid, "mm_regions");
 	const struct region *largest = NULL;
 
 	if (row->region == PROFILE_ADDR)
@@ -84,10 +85,9 @@ static const char *no_match_fix(const struct subject *subject, const struct prof
 			largest = region;
 	}
 	if (row->region == PROFILE_MMAP && largest)
-		return format("Compare it with /proc/%d/mm_regions, where the largest mapping is %s (%s). A range, mmap:LOW-HIGH, allows for lengths that vary.",
-			      subject->pid, largest->name, size_text(largest->length));
-	return format("The program may not have made it yet; /proc/%d/mm_regions lists what there is.",
-		      subject->pid);
+		return format("Compare it with %s, where the largest mapping is %s (%s). A range, mmap:LOW-HIGH, allows for lengths that vary.",
+			      path, largest->name, size_text(largest->length));
+	return format("The program may not have made it yet; %s lists what there is.", path);
 }
 
 static void check_match(struct findings *findings, const struct subject *subject,

@@ -8,7 +8,7 @@
 static char *read_exe(pid_t pid)
 {
 	char path[PATH_MAX];
-	ssize_t len = readlink(format("/proc/%d/exe", pid), path, sizeof(path));
+	ssize_t len = readlink(process_path(pid, "exe"), path, sizeof(path));
 
 	return len < 0 ? NULL : format("%.*s", (int)len, path);
 }

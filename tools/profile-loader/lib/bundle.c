@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <libgen.h>
+#include <sys/auxv.h>
 
 #include "base.h"
 #include "bundle.h"
 
 char *own_path(void)
 {
-	return realpath("/proc/self/exe", NULL);
+	/* /proc does not show us if it is another PID namespace's. */
+	return realpath("/proc/self/exe", NULL) ?: realpath((char *)getauxval(AT_EXECFN), NULL);
 }
 
 /* The command is PREFIX/bin/cbmm. */

@@ -17,7 +17,8 @@ unsigned int pmd_order(void)
 
 bool kernel_has_cbmm(void)
 {
-	return !access("/proc/self/mm_profile", F_OK);
+	/* A container may lack sysfs, and a /proc that does not show us cannot say. */
+	return !access(access("/proc/self", F_OK) ? CBMM_SYSFS : "/proc/self/mm_profile", F_OK);
 }
 
 bool node_has_memory(unsigned int node)

@@ -4,7 +4,13 @@
 
 #include "files.h"
 #include "machine.h"
+#include "pids.h"
 #include "process.h"
+
+char *process_path(pid_t pid, const char *name)
+{
+	return format("/proc/%d/%s", proc_pid(pid), name);
+}
 
 static __noreturn void die_of_process_file(pid_t pid, const char *name)
 {
@@ -12,19 +18,19 @@ static __noreturn void die_of_process_file(pid_t pid, const char *name)
 
 	if (after(name, "mm_") && !kernel_has_cbmm())
 		die(NO_CBMM "; see cbmm doctor");
-	if (access(format("/proc/%d", pid), F_OK))
+	if (access(process_path(pid, ""), F_OK))
 		die("there is no process %d", pid);
 	if (err == EACCES || err == EPERM)
 		die("process %d: permission denied; it is another user's or has changed its credentials, so run this as root",
 		    pid);
 	if (err == ESRCH)
 		die("process %d has no memory: it has exited, or is a kernel thread", pid);
-	die("/proc/%d/%s: %s", pid, name, strerror(err));
+	die("%s: %s", process_path(pid, name), strerror(err));
 }
 
 int open_process_file(pid_t pid, const char *name, int flags)
 {
-	int fd = open(format("/proc/%d/%s", pid, name), flags | O_CLOEXEC);
+	int fd = open(process_path(pid, name), flags | O_CLOEXEC);
 
 	if (fd < 0)
 		die_of_process_file(pid, name);
@@ -33,7 +39,7 @@ int open_process_file(pid_t pid, const char *name, int flags)
 
 char *read_process_file(pid_t pid, const char *name)
 {
-	char *text = read_text("/proc/%d/%s", pid, name);
+	char *text = read_text("%s", process_path(pid, name));
 
 	if (!text)
 		die_of_process_file(pid, name);
@@ -52,7 +58,7 @@ char *read_loaded_profile(pid_t pid, struct profile *profile)
 	struct profile_reader reader = { .profile = profile };
 	char *text = read_process_file(pid, "mm_profile");
 
-	*profile = (struct profile) { .name = format("/proc/%d/mm_profile", pid) };
+	*profile = (struct profile) { .name = process_path(pid, "mm_profile") };
 	if (!profile_read(&reader, text, strlen(text)))
 		die("%s:%u: %s; is this command older than the kernel?", profile->name,
 		    reader.parser.line, reader.parser.cause);
@@ -62,7 +68,7 @@ char *read_loaded_profile(pid_t pid, struct profile *profile)
 /* The kernel counts the lines of the canonical form; the user has another file. */
 static __noreturn void die_of_refusal(pid_t pid, const struct profile *profile, int err)
 {
-	char *refusal = refusal_in(read_text("/proc/%d/mm_profile", pid) ?: "");
+	char *refusal = refusal_in(read_text("%s", process_path(pid, "mm_profile")) ?: "");
 	const char *number = refusal ? after(refusal, "line ") : NULL;
 	char *cause = NULL;
 	size_t row = number ? strtoul(number, &cause, 10) - 1 : 0;

@@ -3,6 +3,7 @@
 #include "explain/report.h"
 #include "explain/settings.h"
 #include "explain/surroundings.h"
+#include "lib/pids.h"
 #include "lib/text.h"
 #include "verb.h"
 
@@ -53,6 +54,20 @@ static void check_process(struct findings *problems, struct findings *notes, pid
 			check_section(problems, notes, section);
 }
 
+static void check_proc(struct findings *problems, struct findings *notes)
+{
+	static const char fix[] = "Mount this PID namespace's own /proc, as `unshare --mount-proc` does, or enter the other's with `nsenter --pid`.";
+	enum proc_view view = proc_view();
+
+	if (view == PROC_FOREIGN)
+		add_finding(problems, "foreign-proc",
+			    FOREIGN_PROC ", so no process can be found or given a profile.", fix);
+	if (view == PROC_OUTER)
+		add_finding(notes, "outer-proc",
+			    "/proc belongs to an outer PID namespace. cbmm takes this one's PIDs, as kill does, and not those that ps shows.",
+			    NULL);
+}
+
 static int doctor(const struct verb *verb, int argc, char **argv)
 {
 	char **arguments = parse_arguments(verb, argc, argv, NULL, 0, 1);
@@ -64,6 +79,7 @@ static int doctor(const struct verb *verb, int argc, char **argv)
 		check_process(&problems, &notes, pid);
 	else
 		find_setting_vetoes(&problems, NULL);
+	check_proc(&problems, &notes);
 	find_surrounding_notes(&notes);
 
 	puts(problems.count ? "\nProblems:" : "\nNo problems found.");

@@ -128,6 +128,8 @@ static int hook(const struct verb *verb, int argc, char **argv)
 	if (!child) {
 		dup2(ends[1], STDERR_FILENO);
 		alarm(PATIENCE_SECONDS);
+		if (!getppid())
+			die("cannot find the container: this hook's children start in another PID namespace");
 		load_annotated(state, arguments[0] ?: DIRECTORY);
 		exit(EXIT_SUCCESS);
 	}

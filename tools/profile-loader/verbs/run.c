@@ -5,6 +5,7 @@
 
 #include "explain/settings.h"
 #include "lib/machine.h"
+#include "lib/pids.h"
 #include "lib/process.h"
 #include "lib/profile_file.h"
 #include "verb.h"
@@ -49,7 +50,9 @@ static int run(const struct verb *verb, int argc, char **argv)
 		usage_error(verb, "the command is missing");
 	profile = read_profile_file(arguments[0]);
 
-	if (!kernel_has_cbmm())
+	if (proc_view() == PROC_FOREIGN)
+		warn(FOREIGN_PROC "; running %s without a profile", *command);
+	else if (!kernel_has_cbmm())
 		warn(NO_CBMM "; running %s without a profile", *command);
 	else if (profile_is_empty(profile))
 		warn("%s has no rows; running %s without loading it", profile->name, *command);
