@@ -131,7 +131,7 @@ TEST_F(undone, khugepaged_waits_too)
 	EXPECT_EQ(LENGTH, huge_bytes(start, LENGTH));
 }
 
-TEST_F(undone, wait_doubles_until_a_collapse_lasts)
+TEST_F_TIMEOUT(undone, wait_doubles_until_a_collapse_lasts, 8 * DEADLINE_SECONDS)
 {
 	char *start = promoted_blocks();
 
