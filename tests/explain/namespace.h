@@ -8,7 +8,7 @@
 
 #include "says.h"
 
-/* The library takes a pid of 0 for getpid(), which an outer /proc numbers otherwise. */
+/* Under an outer /proc this is not getpid(), and it is what cbmm prints. */
 static inline pid_t self_in_proc(void)
 {
 	return read_key("/proc/self/status", "Tgid");

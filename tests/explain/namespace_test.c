@@ -63,7 +63,7 @@ TEST_F(inside, load_show_and_clear)
 	EXPECT_TRUE(gets_huge_page());
 	EXPECT_EQ(variant->own_proc, has_profile(1));
 
-	load_into(self_in_proc(), "huge,any,,,7s\n");
+	load("huge,any,,,7s\n");
 	EXPECT_SAYS(cbmm("show 1"), "7000000000ns");
 	EXPECT_SAYS(cbmm("clear 1"), "exit=0");
 	EXPECT_FALSE(gets_huge_page());
@@ -125,9 +125,9 @@ TEST_F(inside, why_map_and_doctor)
 	prepare();
 	enter_pid_namespace(variant->own_proc);
 	prctl(PR_SET_NAME, "inner");
-	load_into(self_in_proc(), text("huge,mmap:%zu,,,1s\nhuge,mmap:1024G,,,1s\n", 5 * BLOCK));
+	load("huge,mmap:%zu,,,1s\nhuge,mmap:1024G,,,1s\n", 5 * BLOCK);
 	start = sparse_blocks(5);
-	ASSERT_EQ(5 * BLOCK, huge_bytes_of(self_in_proc(), start, 5 * BLOCK));
+	ASSERT_EQ(5 * BLOCK, huge_bytes(start, 5 * BLOCK));
 
 	output = cbmm(text("why 1 %p", start));
 	EXPECT_SAYS(output, "Process 1 (inner) has a profile of 2 rows");

@@ -34,7 +34,8 @@ const char *text(const char *format, ...)
 
 const char *proc_path(pid_t pid, const char *name)
 {
-	return text("/proc/%d/%s", pid ?: getpid(), name);
+	/* Not getpid(): the /proc of another PID namespace numbers us otherwise. */
+	return pid ? text("/proc/%d/%s", pid, name) : text("/proc/self/%s", name);
 }
 
 int open_file(const char *path, int flags)
