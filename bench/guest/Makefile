@@ -4,14 +4,15 @@
 # The client needs the host's libraries, so it is built only on request.
 PROGRAMS := $(addprefix $(O)/,$(filter-out client,$(basename $(wildcard *.c))))
 LINK := -static
+PROC_MEMORY := ../../tests/kselftest/lib
 
 all: $(PROGRAMS)
 client: $(O)/client
 
 $(O)/client: LINK := -lhiredis -lmemcached
 
-$(O)/%: %.c $(wildcard *.h) Makefile
+$(O)/%: %.c $(wildcard *.h) $(PROC_MEMORY)/proc_memory.h Makefile
 	mkdir -p $(O)
-	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -s -o $@ $< $(LINK)
+	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -I$(PROC_MEMORY) -s -o $@ $< $(LINK)
 
 .PHONY: all client

@@ -12,6 +12,7 @@
 
 #include "age_census.h"
 #include "common.h"
+#include "proc_memory.h"
 
 #define ROUNDS		16
 #define SLOT_PAGES	16	/* an allocation uses up to so many */
@@ -180,6 +181,7 @@ static unsigned long compaction_cost(void)
 static void ask_for_huge_pages(void)
 {
 	unsigned long cost_before = compaction_cost();
+	struct vma totals;
 	char *memory;
 	size_t size;
 
@@ -195,9 +197,10 @@ static void ask_for_huge_pages(void)
 	for (size_t offset = 0; offset < size; offset += BLOCK_SIZE)
 		touch(memory + offset);
 
+	if (!read_own_totals(&totals))
+		err(1, OWN_TOTALS);
 	printf("huge_asked=%zu huge_obtained=%lu ageing_cost=%lu asking_cost=%lu\n",
-	       size / BLOCK_SIZE,
-	       read_field("/proc/self/smaps_rollup", "AnonHugePages:") * 1024 / BLOCK_SIZE,
+	       size / BLOCK_SIZE, totals.anon_huge_kib * 1024 / BLOCK_SIZE,
 	       cost_before, compaction_cost() - cost_before);
 }
 

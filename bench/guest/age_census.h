@@ -6,6 +6,7 @@
 #include <linux/kernel-page-flags.h>
 
 #include "common.h"
+#include "proc_memory.h"
 
 /* Not in the header for userspace. */
 #define KPF_RESERVED	32
@@ -16,12 +17,10 @@ static inline void print_census(void)
 {
 	unsigned long blocks = 0, spoiled = 0, mixed = 0, unmovable_pages = 0;
 	size_t pages = BLOCK_SIZE / getpagesize();
-	FILE *file = fopen("/proc/kpageflags", "r");
+	int fd = open_to_read("/proc/kpageflags");
 	uint64_t flags[pages];
 
-	if (!file)
-		err(1, "/proc/kpageflags");
-	while (fread(flags, sizeof(*flags), pages, file) == pages) {
+	for (size_t at = 0; read_page_entries(fd, at, pages, flags) == (ssize_t)pages; at += pages) {
 		unsigned long present = 0, movable = 0, unmovable = 0;
 
 		for (size_t i = 0; i < pages; i++) {
@@ -34,7 +33,7 @@ static inline void print_census(void)
 		mixed += unmovable && movable;
 		unmovable_pages += unmovable;
 	}
-	fclose(file);
+	close(fd);
 	printf("blocks=%lu spoiled_blocks=%lu mixed_blocks=%lu ideal_blocks=%lu\n", blocks, spoiled,
 	       mixed, (unmovable_pages + pages - 1) / pages);
 }

@@ -4,6 +4,7 @@
 #define BENCH_COMMON_H
 
 #include <err.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,9 +12,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "proc_memory.h"
+
 #define MIB		(1UL << 20)
 #define BLOCK_SIZE	(2 * MIB)
-#define PAGEMAP_PRESENT	(1ULL << 63)
 #define NSEC_PER_USEC	1000UL
 #define NSEC_PER_MSEC	1000000UL
 #define NSEC_PER_SEC	1000000000UL
@@ -54,6 +56,39 @@ static inline void *allocate(size_t count, size_t size)
 	if (!memory)
 		err(1, "calloc");
 	return memory;
+}
+
+static inline int open_to_read(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+
+	if (fd < 0)
+		err(1, "%s", path);
+	return fd;
+}
+
+/* The caller frees the text. */
+static inline char *read_whole(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	char *text = NULL;
+	size_t size = 0;
+
+	if (!file)
+		err(1, "%s", path);
+	if (getdelim(&text, &size, '\0', file) < 0)
+		errx(1, "nothing could be read from %s", path);
+	fclose(file);
+	return text;
+}
+
+/* Fills @entries with one for each page of the block at @address. */
+static inline void read_block_entries(int pagemap, uint64_t address, uint64_t *entries)
+{
+	ssize_t pages = BLOCK_SIZE / getpagesize();
+
+	if (read_page_entries(pagemap, address / getpagesize(), pages, entries) != pages)
+		errx(1, "pagemap ends early");
 }
 
 /* The kernel aligns the mapping to a block if @size is a multiple of one. */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "common.h"
+#include "proc_memory.h"
 
 #define USAGE \
 	"usage: fill [-a] [-k] [-n] [-s] [-m MIB] [-w SECONDS]\n" \
@@ -49,19 +50,13 @@ static struct latencies fill(char *memory, size_t size, bool paced)
 
 static double huge_percent(char *memory, size_t size)
 {
-	FILE *smaps = fopen("/proc/self/smaps", "r");
-	unsigned long start, end, huge_kib;
-	bool ours = false;
-	char line[512];
+	char *smaps = read_whole("/proc/self/smaps"), *rest = smaps;
+	struct vma vma;
 
-	if (!smaps)
-		err(1, "/proc/self/smaps");
-	while (fgets(line, sizeof(line), smaps)) {
-		if (sscanf(line, "%lx-%lx", &start, &end) == 2) {
-			ours = start == (uintptr_t)memory && end - start == size;
-		} else if (ours && sscanf(line, "AnonHugePages: %lu", &huge_kib) == 1) {
-			fclose(smaps);
-			return 100.0 * huge_kib * 1024 / size;
+	while (next_vma(&rest, &vma)) {
+		if (vma.start == (uintptr_t)memory && vma.end - vma.start == size) {
+			free(smaps);
+			return 100.0 * vma.anon_huge_kib * 1024 / size;
 		}
 	}
 	errx(1, "the mapping is not in smaps");

@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 
 #include "common.h"
+#include "proc_memory.h"
 
 #define USAGE \
 	"usage: fragment [sparse|pinned]\n" \
@@ -17,7 +18,6 @@
 	"  sparse      keep one page for each block\n" \
 	"  pinned      keep every second page, and pin one in every second block"
 
-#define PAGEMAP_FRAME	((1ULL << 55) - 1)
 #define PIPE_BYTES	MIB
 
 static size_t available_memory(void)
@@ -58,26 +58,25 @@ static void pin(char *page)
 static void survey_frames(char *memory, size_t size, bool pinning)
 {
 	size_t page_size = getpagesize(), kept = 0, even = 0, pinned = 0;
-	off_t first = (uintptr_t)memory / page_size * sizeof(uint64_t);
-	FILE *pagemap = fopen("/proc/self/pagemap", "r");
-	uint64_t entry;
+	size_t pages = BLOCK_SIZE / page_size;
+	int pagemap = open_to_read("/proc/self/pagemap");
+	uint64_t entries[pages];
 
-	if (!pagemap || fseeko(pagemap, first, SEEK_SET))
-		err(1, "/proc/self/pagemap");
-	for (char *page = memory; page < memory + size; page += page_size) {
-		if (fread(&entry, sizeof(entry), 1, pagemap) != 1)
-			errx(1, "/proc/self/pagemap ends early");
-		if (!(entry & PAGEMAP_PRESENT))
-			continue;
-		kept++;
-		even += entry % 2 == 0;
-		/* As a rule, we have kept one of a block's first two frames. */
-		if (pinning && (entry & PAGEMAP_FRAME) % (2 * BLOCK_SIZE / page_size) < 2) {
-			pin(page);
-			pinned++;
+	for (char *block = memory; block < memory + size; block += BLOCK_SIZE) {
+		read_block_entries(pagemap, (uintptr_t)block, entries);
+		for (size_t i = 0; i < pages; i++) {
+			if (!entry_present(entries[i]))
+				continue;
+			kept++;
+			even += entry_frame(entries[i]) % 2 == 0;
+			/* As a rule, we have kept one of a block's first two frames. */
+			if (pinning && entry_frame(entries[i]) % (2 * pages) < 2) {
+				pin(block + i * page_size);
+				pinned++;
+			}
 		}
 	}
-	fclose(pagemap);
+	close(pagemap);
 	printf("even_frames_percent=%.1f pinned_pages=%zu ", 100.0 * even / kept, pinned);
 }
 

@@ -9,51 +9,35 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "common.h"
+#include "proc_memory.h"
 
 #define DENSE_PERCENT	90
-
-/* PAGEMAP_SCAN, which the headers of Linux before 6.7 lack */
-struct scan {
-	uint64_t size, flags, start, end, walk_end, vec, vec_len, max_pages;
-	uint64_t category_inverted, category_mask, category_anyof_mask, return_mask;
-};
-
-#define SCAN		_IOWR('f', 16, struct scan)
-#define SCAN_PRESENT	(1 << 3)
-#define SCAN_HUGE	(1 << 6)
 
 struct census {
 	size_t peak_kib, huge_blocks, dense_blocks, dense_huge_blocks;
 };
 
-static FILE *open_proc(pid_t pid, const char *name)
+/* Valid until the next call */
+static const char *proc_path(pid_t pid, const char *name)
 {
-	char path[64];
-	FILE *file;
+	static char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	file = fopen(path, "r");
-	if (!file)
-		err(1, "%s", path);
-	return file;
+	return path;
 }
 
-static bool any_page_is(FILE *pagemap, uint64_t category, uint64_t start, size_t size)
+static bool any_page_is(int pagemap, uint64_t category, uint64_t start, size_t size)
 {
-	uint64_t region[3];
-	struct scan scan = {
-		.size = sizeof(scan),
+	struct page_scan scan = {
+		.pagemap = pagemap,
 		.start = start,
 		.end = start + size,
-		.vec = (uintptr_t)region,
-		.vec_len = 1,
-		.category_mask = category,
-		.return_mask = category,
+		.with = category,
 	};
-	int found = ioctl(fileno(pagemap), SCAN, &scan);
+	struct page_run run;
+	int found = next_page_runs(&scan, &run, 1);
 
 	if (found < 0)
 		err(1, "PAGEMAP_SCAN");
@@ -61,18 +45,17 @@ static bool any_page_is(FILE *pagemap, uint64_t category, uint64_t start, size_t
 }
 
 /* Reads only pages that are present, so as to fault none in. */
-static bool is_dense(FILE *pagemap, FILE *memory, uint64_t block)
+static bool is_dense(int pagemap, int memory, uint64_t block)
 {
 	size_t page_size = getpagesize(), pages = BLOCK_SIZE / page_size, used = 0;
 	uint64_t entries[pages];
 	char page[page_size];
 
-	if (pread(fileno(pagemap), entries, sizeof(entries), block / page_size * 8) < 0)
-		err(1, "pagemap");
+	read_block_entries(pagemap, block, entries);
 	for (size_t i = 0; i < pages; i++) {
-		if (!(entries[i] & PAGEMAP_PRESENT))
+		if (!entry_present(entries[i]))
 			continue;
-		if (pread(fileno(memory), page, page_size, block + i * page_size) < 0)
+		if (pread(memory, page, page_size, block + i * page_size) < 0)
 			err(1, "reading the process's memory");
 		used += page[0] || memcmp(page, page + 1, page_size - 1);
 	}
@@ -81,11 +64,11 @@ static bool is_dense(FILE *pagemap, FILE *memory, uint64_t block)
 
 static size_t peak_kib(pid_t pid)
 {
-	FILE *status = open_proc(pid, "status");
+	FILE *status = fopen(proc_path(pid, "status"), "r");
 	char line[256];
 	size_t kib;
 
-	while (fgets(line, sizeof(line), status)) {
+	while (status && fgets(line, sizeof(line), status)) {
 		if (sscanf(line, "VmHWM: %zu", &kib) == 1) {
 			fclose(status);
 			return kib;
@@ -97,20 +80,20 @@ static size_t peak_kib(pid_t pid)
 /* Adds to @census the blocks that lie within one private anonymous VMA. */
 static void take_census(struct census *census, pid_t pid)
 {
-	FILE *maps, *pagemap, *memory;
-	unsigned long start, end, inode;
-	char line[4352], access[5];
+	int pagemap, memory;
+	char *maps, *rest;
+	struct vma vma;
 
 	census->peak_kib += peak_kib(pid);
-	maps = open_proc(pid, "maps");
-	pagemap = open_proc(pid, "pagemap");
-	memory = open_proc(pid, "mem");
-	while (fgets(line, sizeof(line), maps)) {
-		if (sscanf(line, "%lx-%lx %4s %*x %*s %lu", &start, &end, access, &inode) != 4 ||
-		    inode || strcmp(access, "rw-p"))
+	maps = read_whole(proc_path(pid, "maps"));
+	pagemap = open_to_read(proc_path(pid, "pagemap"));
+	memory = open_to_read(proc_path(pid, "mem"));
+	for (rest = maps; next_vma(&rest, &vma);) {
+		uint64_t start = (vma.start + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
+
+		if (vma.inode || strcmp(vma.permissions, "rw-p"))
 			continue;
-		start = (start + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
-		for (; start + BLOCK_SIZE <= end; start += BLOCK_SIZE) {
+		for (; start + BLOCK_SIZE <= vma.end; start += BLOCK_SIZE) {
 			bool huge = any_page_is(pagemap, SCAN_HUGE, start, BLOCK_SIZE);
 			bool dense = any_page_is(pagemap, SCAN_PRESENT, start, BLOCK_SIZE) &&
 				     is_dense(pagemap, memory, start);
@@ -120,9 +103,9 @@ static void take_census(struct census *census, pid_t pid)
 			census->dense_huge_blocks += dense && huge;
 		}
 	}
-	fclose(memory);
-	fclose(pagemap);
-	fclose(maps);
+	close(memory);
+	close(pagemap);
+	free(maps);
 }
 
 #endif

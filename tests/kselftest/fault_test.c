@@ -21,7 +21,7 @@ ROLE(touch_quarters)
 	char *start = sparse_blocks(128);
 
 	printf("address=%p inside=%zu all=%zu", start, huge_bytes(start + 32 * BLOCK, 32 * BLOCK),
-	       read_key("/proc/self/smaps_rollup", "AnonHugePages") * KB);
+	       total_huge_bytes());
 }
 
 TEST_F(fault, row_gives_exactly_its_range_under_aslr)

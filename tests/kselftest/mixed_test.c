@@ -3,6 +3,7 @@
 #include <linux/kernel-page-flags.h>
 
 #include "fixture.h"
+#include "proc_memory.h"
 
 #define HOLES		(33 * BLOCK)
 #define BLOCK_PAGES	(BLOCK / PAGE)
@@ -41,11 +42,11 @@ static char *riddle_memory(void)
 static int *count_by_block(int flag)
 {
 	int fd = open_file("/proc/kpageflags", O_RDONLY), *counts = NULL;
-	unsigned long flags[BLOCK_PAGES];
+	uint64_t flags[BLOCK_PAGES];
 
 	for (size_t block = 0; ; block++) {
 		counts = reallocarray(counts, block + 1, sizeof(*counts));
-		if (read(fd, flags, sizeof(flags)) != sizeof(flags)) {
+		if (read_page_entries(fd, block * BLOCK_PAGES, BLOCK_PAGES, flags) != BLOCK_PAGES) {
 			counts[block] = -1;
 			close(fd);
 			return counts;

@@ -144,7 +144,7 @@ TEST_F(scenario, thread_stacks)
 	pthread_barrier_wait(&all_started);
 	settle();
 	run_khugepaged();
-	EXPECT_LT(read_key("/proc/self/smaps_rollup", "Rss") * KB, 8 * BLOCK);
+	EXPECT_LT(total_resident_bytes(), 8 * BLOCK);
 }
 
 /* A database forks to save itself, and its writes split every huge page. */

@@ -3,6 +3,7 @@
 
 PARSER := ../../mm/estimator_profile
 COMMAND := ../../tools/profile-loader
+PROC_MEMORY := ../kselftest/lib
 COMPAT := $(COMMAND)/compat
 
 SOURCES := properties.c \
@@ -15,6 +16,7 @@ $(O)/seeded: seeded.c generator.c $(SOURCES) $(HEADERS)
 	@mkdir -p $(@D)
 	gcc $(FLAGS) -o $@ $(filter %.c,$^)
 
-$(O)/fuzzer: fuzzer.c $(wildcard $(COMMAND)/lib/*.[ch]) $(SOURCES) $(HEADERS)
+$(O)/fuzzer: fuzzer.c $(wildcard $(COMMAND)/lib/*.[ch]) $(PROC_MEMORY)/proc_memory.h \
+		$(SOURCES) $(HEADERS)
 	@mkdir -p $(@D)
-	clang $(FLAGS) -I$(COMMAND) -O1 -fsanitize=fuzzer -o $@ $(filter %.c,$^)
+	clang $(FLAGS) -I$(COMMAND) -I$(PROC_MEMORY) -O1 -fsanitize=fuzzer -o $@ $(filter %.c,$^)

@@ -6,6 +6,7 @@ include rules.mk
 ROOT := $(abspath ../..)
 COMMAND := $(ROOT)/tools/profile-loader
 PARSER := $(ROOT)/mm/estimator_profile
+PROC_MEMORY := $(ROOT)/tests/kselftest/lib
 
 O ?= $(ROOT)/build/host
 PREFIX ?= /usr/local
@@ -15,7 +16,7 @@ LDFLAGS ?= -static
 LDLIBS ?= -lbpf -lelf -lz
 
 FLAGS := -std=gnu11 -funsigned-char -Wall -Wextra -Wno-unused-parameter -Wshadow -MMD -MP \
-	-D_GNU_SOURCE -I. -I$(COMMAND) -I$(COMMAND)/compat -I$(PARSER)
+	-D_GNU_SOURCE -I. -I$(COMMAND) -I$(COMMAND)/compat -I$(PARSER) -I$(PROC_MEMORY)
 
 # The command's library reads the profiles.
 SOURCES := $(wildcard loader/*.c) verbs/verb.c \

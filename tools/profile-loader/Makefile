@@ -4,6 +4,8 @@
 VERSION := 1.0
 ROOT := $(abspath ../..)
 PARSER := $(ROOT)/mm/estimator_profile
+# proc_memory.h is with the selftests, which must build alone in a kernel tree.
+PROC_MEMORY := $(ROOT)/tests/kselftest/lib
 PACKAGING := $(ROOT)/packaging
 
 O ?= $(ROOT)/build/host
@@ -14,7 +16,7 @@ LDFLAGS ?= -static
 
 # char is unsigned in the kernel, whose parser this compiles.
 FLAGS := -std=gnu11 -funsigned-char -Wall -Wextra -Wno-unused-parameter -Wshadow -MMD -MP \
-	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -Icompat -I$(PARSER)
+	-D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. -Icompat -I$(PARSER) -I$(PROC_MEMORY)
 
 SOURCES := cbmm.c $(wildcard */*.c) \
 	parser.c parser_cells.c parser_row.c parser_values.c canonical.c

@@ -152,6 +152,9 @@ size_t huge_bytes_of(pid_t pid, const char *start, size_t length);
 size_t huge_bytes(const char *start, size_t length);
 size_t resident_bytes(const char *start, size_t length);
 size_t swapped_bytes(const char *start, size_t length);
+/* Of all the caller's memory */
+long total_resident_bytes(void);
+long total_huge_bytes(void);
 /* Of the whole blocks in the range */
 int huge_percent(const char *start, size_t length);
 /* A character for each block: H if it is huge, else a dot */

@@ -1,48 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What backs an address, as told by interfaces that owe nothing to CBMM. */
+#include <assert.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/kernel-page-flags.h>
 #include <stdint.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "library.h"
+#include "proc_memory.h"
 
-#define PAGEMAP_PRESENT	(1ULL << 63)
-#define PAGEMAP_FRAME	((1ULL << 55) - 1)
+/* proc_memory.h cannot count on the kernel's header, but must agree with it. */
+static_assert(SCAN_PAGEMAP == PAGEMAP_SCAN, "the ioctl");
+static_assert(sizeof(struct page_run) == sizeof(struct page_region), "its results");
+static_assert(SCAN_PRESENT == PAGE_IS_PRESENT && SCAN_SWAPPED == PAGE_IS_SWAPPED &&
+	      SCAN_ZERO_PAGE == PAGE_IS_PFNZERO && SCAN_HUGE == PAGE_IS_HUGE, "its categories");
 
 static size_t scan(pid_t pid, const char *start, size_t length, uint64_t categories)
 {
-	int fd = open_file(proc_path(pid, "pagemap"), O_RDONLY);
-	struct page_region regions[64];
-	struct pm_scan_arg request = {
-		.size = sizeof(request),
+	struct page_scan pages = {
+		.pagemap = open_file(proc_path(pid, "pagemap"), O_RDONLY),
 		.start = (uintptr_t)start,
 		.end = (uintptr_t)start + length,
-		.vec = (uintptr_t)regions,
-		.vec_len = ARRAY_SIZE(regions),
-		.category_mask = categories | PAGE_IS_PFNZERO,
-		.category_inverted = PAGE_IS_PFNZERO,
-		.return_mask = categories,
+		.with = categories,
+		.without = SCAN_ZERO_PAGE,
 	};
+	struct page_run runs[64];
 	size_t bytes = 0;
+	int count;
 
-	for (; request.start < request.end; request.start = request.walk_end) {
-		int count = ioctl(fd, PAGEMAP_SCAN, &request);
-
-		if (count < 0)
-			die("PAGEMAP_SCAN: %m");
+	while ((count = next_page_runs(&pages, runs, ARRAY_SIZE(runs))) > 0) {
 		for (int i = 0; i < count; i++)
-			bytes += regions[i].end - regions[i].start;
+			bytes += runs[i].end - runs[i].start;
 	}
-	close(fd);
+	if (count < 0)
+		die("PAGEMAP_SCAN: %m");
+	close(pages.pagemap);
 	return bytes;
 }
 
 size_t huge_bytes_of(pid_t pid, const char *start, size_t length)
 {
-	return scan(pid, start, length, PAGE_IS_PRESENT | PAGE_IS_HUGE);
+	return scan(pid, start, length, SCAN_PRESENT | SCAN_HUGE);
 }
 
 size_t huge_bytes(const char *start, size_t length)
@@ -52,12 +51,12 @@ size_t huge_bytes(const char *start, size_t length)
 
 size_t resident_bytes(const char *start, size_t length)
 {
-	return scan(0, start, length, PAGE_IS_PRESENT);
+	return scan(0, start, length, SCAN_PRESENT);
 }
 
 size_t swapped_bytes(const char *start, size_t length)
 {
-	return scan(0, start, length, PAGE_IS_SWAPPED);
+	return scan(0, start, length, SCAN_SWAPPED);
 }
 
 int huge_percent(const char *start, size_t length)
@@ -84,15 +83,34 @@ const char *touch_blocks(char *start, size_t blocks)
 	return block_map(start, blocks);
 }
 
+static struct vma own_totals(void)
+{
+	struct vma totals;
+
+	if (!read_own_totals(&totals))
+		die(OWN_TOTALS ": %m");
+	return totals;
+}
+
+long total_resident_bytes(void)
+{
+	return own_totals().resident_kib * KB;
+}
+
+long total_huge_bytes(void)
+{
+	return own_totals().anon_huge_kib * KB;
+}
+
 /* Through smaps, which even a process that is not dumpable may read */
 bool gets_huge_page(void)
 {
 	char *start = map_blocks(1);
-	long before = read_key("/proc/self/smaps_rollup", "AnonHugePages");
+	long before = total_huge_bytes();
 	long after;
 
 	touch(start, BLOCK, BLOCK);
-	after = read_key("/proc/self/smaps_rollup", "AnonHugePages");
+	after = total_huge_bytes();
 	unmap(start, BLOCK);
 	return after > before;
 }
@@ -102,7 +120,7 @@ static uint64_t read_entry(int fd, unsigned long index)
 {
 	uint64_t entry = 0;
 
-	if (pread(fd, &entry, sizeof(entry), index * sizeof(entry)) < 0)
+	if (read_page_entries(fd, index, 1, &entry) < 0)
 		die("read page table entry: %m");
 	return entry;
 }
@@ -114,7 +132,7 @@ unsigned long page_frame(const char *address)
 	uint64_t entry = read_entry(fd, (uintptr_t)address / PAGE);
 
 	close(fd);
-	return entry & PAGEMAP_PRESENT ? entry & PAGEMAP_FRAME : 0;
+	return entry_frame(entry);
 }
 
 bool frame_has_flag(unsigned long frame, int flag)

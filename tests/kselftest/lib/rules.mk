@@ -15,7 +15,7 @@ include $(KSRC)/tools/testing/selftests/lib.mk
 CFLAGS += -O1 -Wall -pthread -I$(LIBRARY_DIR) -I$(selfdir)
 HEADERS := $(wildcard *.h $(LIBRARY_DIR)/*.h)
 
-# The C library's headers may be older than PAGEMAP_SCAN.
+# It checks our PAGEMAP_SCAN against the kernel's, which the C library's headers may lack.
 $(OUTPUT)/lib/pages.o: CFLAGS += $(TOOLS_INCLUDES)
 
 $(LIBRARY_OBJECTS): $(OUTPUT)/lib/%.o: $(LIBRARY_DIR)/%.c $(HEADERS)

@@ -1,33 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <linux/kernel-page-flags.h>
 
 #include "machine.h"
+#include "proc_memory.h"
 #include "process.h"
 #include "residency.h"
 #include "text.h"
 
-/* PAGEMAP_SCAN came with Linux 6.7, after the headers of many distributions. */
-struct scan_request {
-	u64 size, flags, start, end, walk_end, runs, max_runs, max_pages;
-	u64 inverted, required, any_of, returned;
-};
-
-struct scan_run {
-	struct span span;
-	u64 categories;
-};
-
-#define SCAN_PAGEMAP	_IOWR('f', 16, struct scan_request)
-#define SCAN_PRESENT	(1 << 3)
-#define SCAN_ZERO_PAGE	(1 << 5)
-#define SCAN_HUGE	(1 << 6)
-
-#define FRAME_MASK	((1ULL << 55) - 1)
 /* The pages in a block with 64 KiB base pages, and so in any block. */
 #define MAX_BLOCK_PAGES	8192
 
@@ -62,21 +45,19 @@ static void count_nodes(const struct page_scanner *scanner, struct span span, u6
 	}
 }
 
-static bool read_entries(int fd, u64 first, size_t count, u64 *entries)
+static bool read_entries(int fd, u64 first, size_t count, uint64_t *entries)
 {
-	ssize_t len = count * sizeof(*entries);
-
-	return pread(fd, entries, len, first * sizeof(*entries)) == len;
+	return read_page_entries(fd, first, count, entries) == (ssize_t)count;
 }
 
 /* The order of the large page that begins at the first of @count pages, or 0. */
-static unsigned int large_page_order(int page_flags, const u64 *pages, size_t count)
+static unsigned int large_page_order(int page_flags, const uint64_t *pages, size_t count)
 {
-	static u64 flags[MAX_BLOCK_PAGES];
-	u64 frame = pages[0] & FRAME_MASK;
+	static uint64_t flags[MAX_BLOCK_PAGES];
+	u64 frame = entry_frame(pages[0]);
 	size_t run = 1, size = 1;
 
-	while (run < count && (pages[run] & FRAME_MASK) == frame + run)
+	while (run < count && entry_frame(pages[run]) == frame + run)
 		run++;
 	if (run < 4 || !read_entries(page_flags, frame, 1, flags) ||
 	    !(flags[0] & (1 << KPF_COMPOUND_HEAD)) || !read_entries(page_flags, frame, run, flags))
@@ -91,7 +72,7 @@ static unsigned int large_page_order(int page_flags, const u64 *pages, size_t co
 static void count_small_pages(const struct page_scanner *scanner, struct span span,
 			      struct residency *residency)
 {
-	static u64 pages[MAX_BLOCK_PAGES];
+	static uint64_t pages[MAX_BLOCK_PAGES];
 	size_t count = span_size(span) >> page_shift();
 	unsigned int order;
 
@@ -106,14 +87,15 @@ static void count_small_pages(const struct page_scanner *scanner, struct span sp
 	}
 }
 
-static void count_run(const struct page_scanner *scanner, const struct scan_run *run,
+static void count_run(const struct page_scanner *scanner, const struct page_run *run,
 		      struct residency *residency)
 {
+	struct span span = { run->start, run->end };
 	u64 block = order_size(pmd_order());
 
-	residency->resident += span_size(run->span);
-	for (u64 start = run->span.start & -block; start < run->span.end; start += block) {
-		struct span part = overlap(run->span, (struct span) { start, start + block });
+	residency->resident += span_size(span);
+	for (u64 start = span.start & -block; start < span.end; start += block) {
+		struct span part = overlap(span, (struct span) { start, start + block });
 
 		if (run->categories & SCAN_HUGE) {
 			residency->by_order[pmd_order()] += span_size(part);
@@ -128,28 +110,22 @@ static void count_run(const struct page_scanner *scanner, const struct scan_run 
 static void count_span(const struct page_scanner *scanner, struct span span,
 		       struct residency *residency)
 {
-	struct scan_run runs[256];
-	struct scan_request request = {
-		.size = sizeof(request),
+	struct page_scan scan = {
+		.pagemap = scanner->pagemap,
 		.start = span.start,
 		.end = span.end,
-		.runs = (unsigned long)runs,
-		.max_runs = ARRAY_SIZE(runs),
-		.inverted = SCAN_ZERO_PAGE,
-		.required = SCAN_PRESENT | SCAN_ZERO_PAGE,
-		.returned = SCAN_PRESENT | SCAN_HUGE,
+		.with = SCAN_PRESENT,
+		.without = SCAN_ZERO_PAGE,
+		.reported = SCAN_HUGE,
 	};
+	struct page_run runs[256];
+	int count;
 
-	for (; request.start < request.end; request.start = request.walk_end) {
-		int count = ioctl(scanner->pagemap, SCAN_PAGEMAP, &request);
-
-		if (count < 0)
-			die("cannot scan the pages of process %d: %m", scanner->pid);
+	while ((count = next_page_runs(&scan, runs, ARRAY_SIZE(runs))) > 0)
 		for (int i = 0; i < count; i++)
 			count_run(scanner, &runs[i], residency);
-		if (count < (int)ARRAY_SIZE(runs))
-			break;
-	}
+	if (count < 0)
+		die("cannot scan the pages of process %d: %m", scanner->pid);
 }
 
 struct residency measure_residency(const struct page_scanner *scanner, const struct spans *spans)

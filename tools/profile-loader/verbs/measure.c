@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "proc_memory.h"
 #include "verb.h"
 
 #ifndef MADV_COLLAPSE
@@ -93,17 +94,11 @@ static struct arena fill_arena(size_t size, int advice)
 
 static bool has_huge_pages(size_t size)
 {
-	FILE *totals = fopen("/proc/self/smaps_rollup", "re");
-	size_t huge_kib = 0;
-	char line[256];
+	struct vma totals;
 
-	if (!totals)
-		die("/proc/self/smaps_rollup: %m");
-	while (fgets(line, sizeof(line), totals))
-		if (after(line, "AnonHugePages:"))
-			huge_kib = strtoul(after(line, "AnonHugePages:"), NULL, 10);
-	fclose(totals);
-	return huge_kib * 1024 >= size / 10 * 9;
+	if (!read_own_totals(&totals))
+		die(OWN_TOTALS ": %m");
+	return totals.anon_huge_kib * 1024 >= size / 10 * 9;
 }
 
 /* If memory runs out, the program being profiled must not be the one to pay. */
