@@ -21,7 +21,7 @@ try_redis() {
 	eventually test -S socket
 	redis-cli -s socket setrange key 30000000 x
 	pid=$(redis-cli -s socket info server | tr -d '\r' | sed -n 's/^process_id://p')
-	huge=$(awk '/AnonHugePages/ { print $2 }' "/proc/$pid/smaps_rollup")
+	huge=$(huge_kib "$pid")
 	as_user ./cbmm why "$pid" >why.out
 }
 

@@ -31,6 +31,11 @@ eventually() {
 	done
 }
 
+# The KiB that the process $1 has in huge pages
+huge_kib() {
+	awk '/AnonHugePages/ { print $2 }' "/proc/$1/smaps_rollup"
+}
+
 # Fills 16 MiB, of which at least seven blocks are whole, under the profile $1.
 fill() {
 	cbmm run "$1" -- dd if=/dev/zero of=/dev/null bs=16M count=1 status=none

@@ -49,7 +49,7 @@ restart_and_fill() {
 	redis-cli setrange key 30000000 x
 	pid=$(pidof redis-server)
 	grep '^Uid:.100.100' "/proc/$pid/status"
-	huge=$(awk '/AnonHugePages/ { print $2 }' "/proc/$pid/smaps_rollup")
+	huge=$(huge_kib "$pid")
 }
 
 service_gets_huge_pages_from_its_start() {

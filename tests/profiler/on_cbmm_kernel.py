@@ -6,8 +6,9 @@ import subprocess
 import time
 from pathlib import Path
 
+from cbmm_profiler.record.smaps import resident_bytes
 from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
-from validate.census import huge_bytes, resident_bytes, settle
+from validate.census import huge_bytes, settle
 from validate.workload import extent
 
 BLOCK = 2 * MIB

@@ -11,9 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cbmm_profiler.native import call_cbmm, cbmm_path, key_values
+from cbmm_profiler.record.smaps import resident_bytes
 from cbmm_profiler.units import BLOCK, KIB, MIB
 
-from .census import huge_bytes, resident_bytes, settle
+from .census import huge_bytes, settle
 from .workload import WORKLOAD, extent
 
 PARTS = ["hot:80", "sparse:200", "cold:20"]

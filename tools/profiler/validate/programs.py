@@ -17,9 +17,10 @@ from typing import IO, NamedTuple
 
 from cbmm_profiler.native import cbmm_path
 from cbmm_profiler.record.processes import read_status
+from cbmm_profiler.record.smaps import resident_bytes
 from cbmm_profiler.units import BLOCK, MIB
 
-from .census import dense_blocks, huge_bytes, resident_bytes, settle
+from .census import dense_blocks, huge_bytes, settle
 
 SOCKET, PROFILE = Path("/tmp/server.socket"), Path("/tmp/recorded.csv")
 THP_SETTING = Path("/sys/kernel/mm/transparent_hugepage/enabled")

@@ -31,7 +31,8 @@ TOUCHED_UNSHARED = touched_table(EXCLUSIVE)
 TOUCHED_SHARED = touched_table(0)
 
 PAGEMAP_SCAN = 0xC0606610
-PAGE_IS_PRESENT_OR_SWAPPED = 1 << 3 | 1 << 4
+PAGE_IS_FILE, PAGE_IS_PRESENT, PAGE_IS_SWAPPED = 1 << 2, 1 << 3, 1 << 4
+PAGE_IS_PFNZERO, PAGE_IS_HUGE = 1 << 5, 1 << 6
 SCAN_ARGUMENT = struct.Struct("12Q")
 
 
@@ -60,6 +61,25 @@ class Pagemap:
         entries = memoryview(self._entries(start, end)).cast("Q")
         return [entry & FRAME_MASK if entry >> 56 & PRESENT else 0 for entry in entries]
 
+    def scan(
+        self,
+        start: int,
+        end: int,
+        *,
+        all_of: int = 0,
+        any_of: int = 0,
+        none_of: int = 0,
+        most_runs: int,
+        most_pages: int = 0,
+    ) -> list[tuple[int, int]]:
+        """The first runs of pages in those PAGE_IS_ categories. It needs Linux 6.7."""
+        found = (ctypes.c_uint64 * 3 * most_runs)()
+        search = (SCAN_ARGUMENT.size, 0, start, end, 0, ctypes.addressof(found), most_runs)
+        categories = (none_of, all_of | none_of, any_of, all_of | any_of)
+        argument = bytearray(SCAN_ARGUMENT.pack(*search, most_pages, *categories))
+        count = fcntl.ioctl(self._fd, PAGEMAP_SCAN, argument)
+        return [(first, last) for first, last, _ in found[:count]]
+
     def _entries(self, start: int, end: int) -> bytes:
         size = (end - start) // PAGE * ENTRY_BYTES
         entries = os.pread(self._fd, size, start // PAGE * ENTRY_BYTES)
@@ -69,15 +89,11 @@ class Pagemap:
 
     def _skip_hole(self, start: int, end: int) -> int:
         """The next block with a page. Sanitizers and runtimes reserve terabytes."""
-        found = (ctypes.c_uint64 * 3)()
-        search = (SCAN_ARGUMENT.size, 0, start, end, 0, ctypes.addressof(found), 1, 1)
-        categories = (0, 0, PAGE_IS_PRESENT_OR_SWAPPED, PAGE_IS_PRESENT_OR_SWAPPED)
+        in_use = PAGE_IS_PRESENT | PAGE_IS_SWAPPED
         try:
-            count = fcntl.ioctl(
-                self._fd, PAGEMAP_SCAN, bytearray(SCAN_ARGUMENT.pack(*search, *categories))
-            )
+            runs = self.scan(start, end, any_of=in_use, most_runs=1, most_pages=1)
         except OSError as error:
             if error.errno != errno.ENOTTY:
                 raise
             return start  # Before Linux 6.7 holes must be read.
-        return round_down(found[0], BLOCK) if count else end
+        return round_down(runs[0][0], BLOCK) if runs else end

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The private anonymous VMAs of a process, from /proc/PID/smaps."""
+"""The private anonymous VMAs of a process, and its total, from /proc/PID/smaps."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,8 @@ ANONYMOUS_VMA = re.compile(
     re.MULTILINE,
 )
 COUNTER = re.compile(
-    rb"^(Anonymous|Swap|Referenced|AnonHugePages|Shared_Clean|Shared_Dirty): +(\d+)", re.MULTILINE
+    rb"^(Rss|Anonymous|Swap|Referenced|AnonHugePages|Shared_Clean|Shared_Dirty): +(\d+)",
+    re.MULTILINE,
 )
 
 
@@ -30,12 +31,21 @@ class Vma(NamedTuple):
     shared: int
 
 
+def _amounts(counters: bytes) -> dict[bytes, int]:
+    return {key: int(kib) * KIB for key, kib in COUNTER.findall(counters)}
+
+
+def resident_bytes(pid: int) -> int:
+    """In VMAs of every kind."""
+    return _amounts(Path(f"/proc/{pid}/smaps_rollup").read_bytes())[b"Rss"]
+
+
 def read_vmas(pid: int) -> list[Vma]:
     """The VMAs that a profile could make huge, in address order."""
     vmas = []
     for match in ANONYMOUS_VMA.finditer(Path(f"/proc/{pid}/smaps").read_bytes()):
         start, end, writable, name, counters, flags = match.groups()
-        amount = {key: int(kib) * KIB for key, kib in COUNTER.findall(counters)}
+        amount = _amounts(counters)
         if b"nh" in flags.split() or (writable != b"w" and not amount[b"Anonymous"]):
             continue
         vmas.append(
