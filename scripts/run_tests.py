@@ -4,8 +4,6 @@
 
 import argparse
 import os
-import platform
-import re
 import shlex
 import subprocess
 import sys
@@ -18,19 +16,15 @@ from functools import partial
 from pathlib import Path
 
 import tap
+import vm_harness
 from tap import Outcome, Result
+from vm_harness import BUILD, HOST_ARCH, ROOT, SCRIPTS, Boot, Step
 
-SCRIPTS = Path(__file__).resolve().parent
-ROOT = SCRIPTS.parent
 TESTS = ROOT / "tests"
-BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
-HOST_ARCH = platform.machine().replace("aarch64", "arm64")
 ARCHES = ("x86_64", "arm64")
 FLAVORS = ("test", "debug", "bpf")
 KUNIT_SUITES = ("cbmm_models", "cbmm_parser")
 HOST_TIMEOUT_S = 600
-VM_FAILURES = {124: "timed out", 125: "the guest died or the kernel warned"}
-MARK = "@@"
 # Each guest takes up to a GiB of the host's memory.
 MAX_JOBS = 4
 
@@ -97,40 +91,41 @@ def list_expected_skips(target: Target) -> list[tuple[str, str]]:
     ]
 
 
-def run(command: list[str], env: dict[str, str] | None = None) -> tuple[str, int]:
-    """Return a command's output and its status."""
+def run_host_test(target: Target, script: Path) -> Report:
+    program = script.parent.name
+    env = {"BUILD": str(BUILD), "ARCH": target.arch, "CBMM": str(target.output / "bin/cbmm")}
     done = subprocess.run(
-        command,
+        ["timeout", str(HOST_TIMEOUT_S), script],
         cwd=ROOT,
-        env=env,
+        env=os.environ | env,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",
         check=False,
     )
-    return done.stdout, done.returncode
+    results = tap.parse_host_output(program, done.stdout)
+    return done.stdout, tap.with_status(program, results, done.returncode)
 
 
-def run_host_test(target: Target, script: Path) -> Report:
-    program = script.parent.name
-    env = {"BUILD": str(BUILD), "ARCH": target.arch, "CBMM": str(target.output / "bin/cbmm")}
-    output, status = run(["timeout", str(HOST_TIMEOUT_S), str(script)], os.environ | env)
-    return output, tap.with_status(program, tap.parse_host_output(program, output), status)
-
-
-def boot(target: Target, title: str, options: list[str], script: str) -> Report:
-    """Return the script's output, and a failure if the boot itself went wrong."""
+def boot(
+    target: Target, title: str, options: list[str], steps: list[Step]
+) -> tuple[Boot, list[Result]]:
+    """Return what the guest did, and a failure if the boot itself went wrong."""
     log = console_log(target, title)
-    log.parent.mkdir(parents=True, exist_ok=True)
-    command = [str(SCRIPTS / "vm"), "--arch", target.arch, "--kernel", str(target.kernel)]
     if target.kvm and "instruction" not in options:
-        command.append("--kvm")
-    output, status = run([*command, "--log", str(log), *options, "--", script])
-    if status == 0:
-        return output, []
-    cause = VM_FAILURES.get(status, f"scripts/vm exited with status {status}")
-    return output, [tap.failure(title, f"{cause}; see {log}")]
+        options = ["--kvm", *options]
+    done = vm_harness.boot(
+        target.kernel,
+        target.arch,
+        options,
+        steps=steps,
+        log=log,
+        kunit=title == "kunit",
+        capture_stderr=True,
+        cwd=ROOT,
+    )
+    return done, [tap.failure(title, f"{done.failure}; see {log}")] if done.failure else []
 
 
 def console_log(target: Target, title: str) -> Path:
@@ -138,44 +133,40 @@ def console_log(target: Target, title: str) -> Path:
 
 
 def run_kunit(target: Target) -> Report:
-    output, results = boot(target, "kunit", [], "true")
+    done, results = boot(target, "kunit", [], [])
     console = console_log(target, "kunit").read_text(errors="replace")
     for suite in KUNIT_SUITES:
         results += tap.parse_kunit(suite, console)
-    return output, results
+    return done.output, results
 
 
 def run_guest(target: Target, guest: Guest) -> Report:
     built = target.output / "tests" / guest.directory.name
-    # The suites ran in a boot of their own, and would only slow this one.
-    options = ["--append", "kunit.enable=0"]
-    options += [option.replace("$O", str(built)) for option in guest.options]
-    in_host_root = "--host-root" in options
-    steps = [] if in_host_root else ["cd /tests"]
+    options = [option.replace("$O", str(built)) for option in guest.options]
+    steps = []
     for program in guest.programs:
         path = built / program if (built / program).exists() else guest.directory / program
-        if not in_host_root:
-            options += ["--add", f"{path}:/tests/{program}"]
-            path = Path("/tests", program)
-        steps.append(f"echo {MARK} begin; {shlex.quote(str(path))} 2>&1")
-        steps.append(f"printf '\\n{MARK} end %d\\n' $?")
-
-    output, results = boot(target, guest.title, options, "\n".join(steps))
-    runs = output.split(f"{MARK} begin\n")[1:]
-    for index, program in enumerate(guest.programs):
-        text = runs[index] if index < len(runs) else ""
-        end = re.search(rf"^{MARK} end (\d+)$", text, re.MULTILINE)
-        if end:
-            results += tap.with_status(program, tap.parse_tap(program, text), int(end[1]))
+        if "--host-root" in options:
+            steps.append(Step(program, shlex.quote(str(path))))
         else:
-            results.append(tap.failure(program, "did not finish" if text else "did not start"))
-    return output, results
+            options += ["--add", f"{path}:/tests/{program}"]
+            steps.append(Step(program, shlex.quote(f"/tests/{program}"), setup="cd /tests"))
+
+    done, results = boot(target, guest.title, options, steps)
+    for step in done.steps:
+        if step.status is None:
+            cause = "did not finish" if step.output else "did not start"
+            results.append(tap.failure(step.name, cause))
+        else:
+            found = tap.parse_tap(step.name, step.output)
+            results += tap.with_status(step.name, found, step.status)
+    return done.output, results
 
 
 def run_part(title: str, part: Callable[[], Report]) -> Report:
     started = time.monotonic()
     output, results = part()
-    lines = (line for line in output.splitlines() if line.strip() and not line.startswith(MARK))
+    lines = (line for line in output.splitlines() if line.strip())
     return "\n".join([f"== {title}: {time.monotonic() - started:.0f} s", *lines]), results
 
 

@@ -14,7 +14,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+import vm_harness
+from vm_harness import ROOT
+
 GUEST_SOURCES = ROOT / "bench/guest"
 CROSS_PREFIXES = {"x86_64": "x86_64-linux-gnu-", "arm64": "aarch64-linux-gnu-"}
 TIMEOUT_SECONDS = 1800
@@ -115,21 +117,16 @@ class Emulator(Machine):
         return [self._digest(guest, self._append(guest).encode() + self._image(guest).read_bytes())]
 
     def boot(self, guest: Guest) -> str:
-        command = [
-            str(ROOT / "scripts/vm"),
-            *("--kernel", str(self._image(guest)), "--append", self._append(guest)),
-            *("--arch", self.arch, "--clock", guest.clock, "--timeout", str(TIMEOUT_SECONDS)),
+        options = [
+            *("--append", self._append(guest)),
+            *("--clock", guest.clock, "--timeout", str(TIMEOUT_SECONDS)),
             *("--add", f"{self.programs}:/tmp/bench", *self._imports(guest), *guest.vm_options),
-            "--",
-            f"PROGRAMS=/tmp/bench DATA=/tmp/data WORK=/tmp/work SCALE=1\n{whole_script(guest)}",
         ]
-        environment = os.environ | {"BUILD": str(self.build)}
-        done = subprocess.run(
-            command, env=environment, stdout=subprocess.PIPE, errors="replace", check=False
-        )
-        if done.returncode:
-            raise BenchError(f"the guest failed with status {done.returncode}\n{done.stdout}")
-        return done.stdout
+        script = f"PROGRAMS=/tmp/bench DATA=/tmp/data WORK=/tmp/work SCALE=1\n{whole_script(guest)}"
+        done = vm_harness.boot(self._image(guest), self.arch, options, script, build=self.build)
+        if done.status:
+            raise BenchError(f"the guest failed with status {done.status}\n{done.output}")
+        return done.output
 
     def _imports(self, guest: Guest) -> Iterator[str]:
         if "xz" in guest.programs:
@@ -147,7 +144,7 @@ class Emulator(Machine):
 
     def _append(self, guest: Guest) -> str:
         off = "cbmm=off" if guest.stock and not self.stock_kernel else ""
-        return f"init_on_alloc=0 kunit.enable=0 {off} {guest.boot_options}"
+        return f"init_on_alloc=0 {off} {guest.boot_options}"
 
 
 def installed(program: str) -> Path:
