@@ -15,7 +15,7 @@ make models      build the BPF models and their loader; install-models installs 
 make bench-models  count the instructions that BPF models add, with FLAVOR=bpf
 make tree        apply patches/ and copy the new files to build/linux
 make refresh     regenerate patches/ from the commits in build/linux
-make series      export the series to build/series, for git am
+make series      export the series to build/series, for git am, or ONLY='...' of it
 make lint        run the static checks, or those named in ONLY='...'
 make variants    compile the series in the configurations that no test boots
 make test-debian   compile the series in Debian's configurations
@@ -122,7 +122,7 @@ refresh:
 	@scripts/refresh-patches
 
 series:
-	@scripts/export-series
+	@scripts/export-series $(ONLY)
 
 lint:
 	@scripts/lint $(ONLY)
@@ -139,7 +139,8 @@ test-deb:
 	@tests/package/check $(ARCH) '$(BUILD)/$(ARCH)/deb-modules'
 
 test-commits:
-	@scripts/check-commits $(ARCH) $(FLAVOR) $(if $(LINK),--link)
+	@scripts/check-commits $(ARCH) $(FLAVOR) $(if $(LINK),--link) \
+		$(if $(filter file,$(origin FLAVOR)),--lean)
 
 test-upstream: kernel stock-kernel tools
 	@scripts/need-packages python3

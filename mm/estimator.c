@@ -16,17 +16,25 @@
  * facts and holds no policy. This file gathers the inputs for it, from three
  * sources:
  *
- * - Benefits are particular to a program, and come from the profile that its
- *   operator loaded (estimator_profile/).
+ * - Benefits are particular to a program. They come from the profile that its
+ *   operator loaded, or from another source (estimator_benefits/).
  * - Costs are particular to a machine. They are moving averages of what the same
- *   actions took before, on the same node (estimator_costs.c).
+ *   actions took before, on the same node (estimator_state/costs.c).
  * - The state of the allocator and the cgroup is read as it is, without locks
- *   (estimator_machine.c).
+ *   (estimator_state/machine.c).
  *
  * A model (estimator_models/) turns these into a cost, a benefit and a reason. It
  * is pure arithmetic, so that a test can pin it down and a record can explain it.
  * An action (estimator_actions/) carries a grant out, times it for the next
- * estimate, and records what happened (estimator_log.c).
+ * estimate, and records what happened (estimator_state/log.c).
+ *
+ * Calls go one way too, down these layers:
+ *
+ *   entry     estimator_hooks/, estimator_abi/       what core mm and users call
+ *   actions   estimator_actions/                     carry verdicts out
+ *   decision  this file
+ *   state     estimator_state/, estimator_benefits/  answer, and start nothing
+ *   leaves    estimator_profile/, estimator_models/  know nothing of the rest
  *
  * The estimates are wrong in three ways, and the design has to bear each.
  *
@@ -50,69 +58,26 @@
  * Locking: a fault may hold only its VMA's lock. Nothing here sleeps; profiles
  * and regions are read under RCU and the results are copied out.
  */
-#include <linux/cgroup.h>
-#include <linux/cred.h>
 #include <linux/khugepaged.h>
-#include <linux/memcontrol.h>
 #include <linux/sched/stat.h>
-#include <linux/user_namespace.h>
-#include <linux/userfaultfd_k.h>
 
-#include "estimator_actions/actions.h"
-#include "estimator_profile/profile.h"
+#include "estimator.h"
+#include "estimator_benefits/benefits.h"
+#include "estimator_models/eager.h"
+#include "estimator_models/prezero.h"
+#include "estimator_models/sizes.h"
+#include "estimator_models/submodels.h"
+#include "estimator_state/binding.h"
+#include "estimator_state/census.h"
+#include "estimator_state/compactor.h"
+#include "estimator_state/costs.h"
+#include "estimator_state/history.h"
+#include "estimator_state/machine.h"
+#include "estimator_state/nodes.h"
+#include "estimator_state/owner.h"
+#include "estimator_state/pool.h"
+#include "estimator_state/vma.h"
 #include "mixed_pageblocks.h"
-
-#define DEFAULT_BLOAT		(PROFILE_WHOLE / 10)
-/* The most that eager paging does under one hold of mmap_lock. */
-#define EAGER_CHUNK		SZ_2M
-
-static_assert(PROFILE_WHOLE == CBMM_CERTAIN);
-
-bool __mm_estimator_decides(struct mm_estimator *est)
-{
-	return cbmm_decides(est);
-}
-
-bool __mm_estimator_governs(struct mm_estimator *est)
-{
-	return cbmm_governs(est);
-}
-
-/*
- * The mm's owner and not current, which may be a debugger or one of our threads.
- * @comm is NULL, or zeroed.
- */
-void cbmm_identify(struct mm_struct *mm, struct cbmm_process *process, char *comm)
-{
-	struct task_struct *owner;
-
-	guard(rcu)();
-	owner = rcu_dereference(mm->owner);
-	if (!owner)
-		return;
-	process->tgid = owner->tgid;
-	process->cgroup_id = cgroup_id(task_dfl_cgroup(owner));
-	if (comm)
-		memcpy(comm, owner->comm, TASK_COMM_LEN - 1);
-}
-
-/* Whoever made a user namespace answers for all of the users in it. */
-kuid_t cbmm_user_of(struct mm_struct *mm)
-{
-	const struct user_namespace *ns;
-	struct task_struct *owner;
-	kuid_t uid;
-
-	guard(rcu)();
-	owner = rcu_dereference(mm->owner);
-	if (!owner)
-		return GLOBAL_ROOT_UID;
-	uid = __task_cred(owner)->uid;
-	for (ns = __task_cred(owner)->user_ns; ns->parent; ns = ns->parent)
-		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
-			uid = ns->owner;
-	return uid;
-}
 
 static struct cbmm_inputs *begin(struct cbmm_decision *d, struct mm_estimator *est,
 				 enum cbmm_point point, unsigned long address,
@@ -133,33 +98,62 @@ static struct cbmm_inputs *begin(struct cbmm_decision *d, struct mm_estimator *e
 	return in;
 }
 
-static void cite(struct cbmm_decision *d, const struct cbmm_binding *binding,
-		 const struct cbmm_row *row)
+static void believe(struct cbmm_decision *d, const struct cbmm_benefit *benefit)
 {
-	d->binding_id = binding ? binding->id : 0;
-	d->row = row ? row - binding->profile->rows + 1 : 0;
+	d->estimate.in.worth_ns = benefit->worth_ns;
+	d->estimate.in.chance = benefit->chance;
+	d->row = benefit->row;
+	d->binding_id = benefit->binding_id;
 }
 
-static void ask(struct cbmm_decision *d, const struct cbmm_model *model)
+static __always_inline void ask(struct cbmm_decision *d)
 {
+	const struct cbmm_model *model = cbmm_models[d->estimate.in.point];
+
 	model->price(&d->estimate);
-	if (cbmm_bpf_loaded())
-		cbmm_bpf_price(d);
+	cbmm_benefit_revise(d);
 	d->reason = model->judge(&d->estimate, &d->limit);
 	d->verdict = d->reason == CBMM_REASON_PAYS ? CBMM_GRANT : CBMM_DECLINE;
 }
 
-static void read_page_costs(struct cbmm_inputs *in, int order)
+static __always_inline void read_page_costs(struct cbmm_inputs *in, int order)
 {
 	in->alloc_ns = cbmm_cost(in->node, CBMM_COST_ALLOC + order);
 	in->zero_ns = cbmm_cost(in->node, CBMM_COST_ZERO + order);
 	in->zeroed_by_alloc = cbmm_zeroed_by_alloc();
 }
 
-static void read_compaction(struct cbmm_inputs *in)
+static __always_inline void read_worth(struct cbmm_decision *d, struct mm_estimator *est, int order)
 {
-	struct pageblock_census census = pageblock_census(in->node);
+	struct cbmm_benefit benefit = {};
 
+	cbmm_benefit_of_page(est, d->estimate.in.address, order, &benefit);
+	believe(d, &benefit);
+}
+
+/* The strictest row of @table over a range. */
+static u64 row_limit(struct mm_estimator *est, int table, unsigned long start, unsigned long end,
+		     u64 fallback)
+{
+	guard(rcu)();
+	return cbmm_lookup_limit(cbmm_profile_in_force(est), &est->regions, table, start, end,
+				 fallback);
+}
+
+static __always_inline void read_free_lists(struct cbmm_inputs *in, int order,
+					    enum zone_watermarks mark)
+{
+	if (in->supply == CBMM_SUPPLY_NONE && cbmm_node_has_free(in->node, order, mark))
+		in->supply = CBMM_SUPPLY_FREE;
+}
+
+static __always_inline void read_compaction(struct cbmm_inputs *in, struct mm_struct *mm)
+{
+	struct pageblock_census census;
+
+	if (in->supply != CBMM_SUPPLY_NONE || !cbmm_can_compact(mm, in->node))
+		return;
+	census = pageblock_census(in->node);
 	in->blocks = census.total;
 	in->freeable_blocks = census.freeable;
 	/* Whether it has got cheaper is for promotion to find out, where nobody waits. */
@@ -170,44 +164,6 @@ static void read_compaction(struct cbmm_inputs *in)
 	in->supply = cbmm_compaction_supply(in);
 }
 
-/* The supply other than the pool. */
-static void read_supply(struct cbmm_inputs *in, struct mm_struct *mm, int order, bool may_compact)
-{
-	if (cbmm_node_has_free(in->node, order, WMARK_LOW))
-		in->supply = CBMM_SUPPLY_FREE;
-	else if (may_compact && order == PMD_ORDER && cbmm_can_compact(mm, in->node))
-		read_compaction(in);
-}
-
-static void read_worth(struct cbmm_decision *d, struct mm_estimator *est, int order)
-{
-	const struct cbmm_binding *binding;
-	const struct cbmm_row *row;
-
-	guard(rcu)();
-	binding = cbmm_binding_in_force(est);
-	d->estimate.in.worth_ns = cbmm_lookup_worth(est, binding, d->estimate.in.address, order,
-						    &row);
-	cite(d, binding, row);
-}
-
-static u64 stall_limit(struct mm_estimator *est, unsigned long start, unsigned long end)
-{
-	guard(rcu)();
-	return cbmm_lookup_limit(est, cbmm_binding_in_force(est), CBMM_TABLE_STALL, start, end,
-				 CBMM_NO_LIMIT);
-}
-
-/*
- * Pages that nobody asked for are of no use where they cannot be written, would
- * hide faults from userfaultfd, and could not be given back once locked or tagged.
- */
-static bool may_speculate(struct vm_area_struct *vma)
-{
-	return (vma->vm_flags & (VM_WRITE | VM_LOCKONFAULT | VM_DROPPABLE | VM_MTE)) == VM_WRITE &&
-	       !userfaultfd_armed(vma);
-}
-
 /* For the page of @order that starts at @address, to come from @node. */
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long address, int order, int node)
@@ -215,32 +171,83 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_FAULT, address, PAGE_SIZE << order, node);
 
 	read_worth(d, est, order);
-	in->stall_ns = stall_limit(est, address, address + in->size);
-	/*
-	 * Populating would spend longer still on base pages. Only "by collapse only"
-	 * holds, and not for a pin, which rules a collapse out.
-	 */
-	if (current->eager_range && (in->stall_ns || cbmm_pinning()))
-		in->stall_ns = CBMM_NO_LIMIT;
-
-	in->unsuitable = !may_speculate(vma);
+	in->stall_ns = row_limit(est, CBMM_TABLE_STALL, address, address + in->size, CBMM_NO_LIMIT);
+	in->populating = current->eager_range;
+	in->pinning = cbmm_pinning();
+	in->unsuitable = !cbmm_may_speculate(vma);
 	in->budget = (u64)cbmm_setting(fault_compact_us) * NSEC_PER_USEC;
 	in->headroom = cbmm_headroom(est->mm, node, false);
 	read_page_costs(in, order);
 	/* Pool pages are movable, which a long-term pin cannot have. */
-	if (order == PMD_ORDER && !cbmm_pinning() && cbmm_prezero_offers(est, node))
+	if (order == PMD_ORDER && !in->pinning && cbmm_pool_offered(est, node))
 		in->supply = CBMM_SUPPLY_POOL;
-	else
-		read_supply(in, est->mm, order, true);
-	ask(d, &cbmm_fault_model);
+	read_free_lists(in, order, WMARK_LOW);
+	if (order == PMD_ORDER)
+		read_compaction(in, est->mm);
+	ask(d);
 }
 
-/* The share of a range that may be untouched, out of PROFILE_WHOLE. */
+static void decide_order(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf,
+			 int order)
+{
+	unsigned long address = ALIGN_DOWN(vmf->address, PAGE_SIZE << order);
+
+	cbmm_decide_fault(d, est, vmf->vma, address, order,
+			  cbmm_fault_node(vmf->vma, address, order));
+}
+
+static bool preferred(const struct cbmm_decision *smaller, const struct cbmm_decision *best)
+{
+	return cbmm_prefers(&smaller->estimate, smaller->reason, &best->estimate, best->reason);
+}
+
+/* The one decision that stands for all of @orders, of which there is at least one. */
+void cbmm_decide_size(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf,
+		      unsigned long orders)
+{
+	struct cbmm_decision smaller __uninitialized;
+	int order = highest_order(orders);
+
+	decide_order(d, est, vmf, order);
+	for (order = next_order(&orders, order); orders; order = next_order(&orders, order)) {
+		decide_order(&smaller, est, vmf, order);
+		if (preferred(&smaller, d))
+			*d = smaller;
+	}
+}
+
+/* The smaller sizes that are worth asking about, as if their page table were empty. */
+unsigned long cbmm_small_orders(struct mm_estimator *est, struct vm_fault *vmf)
+{
+	unsigned long orders = cbmm_priced_orders(est) & CBMM_SMALL_ORDERS;
+
+	if (!orders)
+		return 0;
+	return thp_vma_suitable_orders(vmf->vma, vmf->address,
+				       cbmm_allowed_orders(vmf->vma, VM_HUGEPAGE, orders));
+}
+
+/* This is the only chance of a PMD, so the smaller sizes must be heard now. */
+void cbmm_decide_pmd(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf)
+{
+	struct cbmm_decision smaller __uninitialized;
+	unsigned long orders;
+
+	decide_order(d, est, vmf, PMD_ORDER);
+	orders = d->verdict == CBMM_GRANT ? cbmm_small_orders(est, vmf) : 0;
+	if (!orders)
+		return;
+	cbmm_decide_size(&smaller, est, vmf, orders);
+	if (preferred(&smaller, d)) {
+		d->verdict = CBMM_DECLINE;
+		d->reason = CBMM_REASON_OTHER_SIZE;
+	}
+}
+
+/* The share of a range that may be untouched, out of CBMM_CERTAIN. */
 u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	guard(rcu)();
-	return cbmm_lookup_limit(est, cbmm_binding_in_force(est), CBMM_TABLE_BLOAT, start, end,
-				 DEFAULT_BLOAT);
+	return row_limit(est, CBMM_TABLE_BLOAT, start, end, CBMM_DEFAULT_BLOAT);
 }
 
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
@@ -249,7 +256,7 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 {
 	int node = cbmm_collapse_node(est, vma, address, census);
 	struct cbmm_inputs *in = begin(d, est, point, address, PMD_SIZE, node);
-	u64 bloat = PROFILE_WHOLE;
+	u64 bloat = CBMM_CERTAIN;
 
 	/* A pin uses all of the block, and no later chance will come. */
 	if (point != CBMM_POINT_PIN) {
@@ -257,31 +264,48 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 		cbmm_history_recall(est, in);
 	}
 	read_worth(d, est, PMD_ORDER);
-	in->max_untouched = min_t(u64, in->pages * bloat / PROFILE_WHOLE,
+	in->max_untouched = min_t(u64, in->pages * bloat / CBMM_CERTAIN,
 				  READ_ONCE(khugepaged_max_ptes_none));
 	in->untouched = census->untouched;
 	in->freed = census->freed;
 	in->swapped = census->swapped;
 	in->shared = census->shared;
 	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
-			 (in->untouched && !may_speculate(vma));
+			 (in->untouched && !cbmm_may_speculate(vma));
 	in->headroom = cbmm_headroom(est->mm, node, true);
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);
+	read_free_lists(in, PMD_ORDER, WMARK_LOW);
 	/* Only promotion has a budget for compaction. */
-	read_supply(in, est->mm, PMD_ORDER, point == CBMM_POINT_PROMOTE);
+	if (point == CBMM_POINT_PROMOTE)
+		read_compaction(in, est->mm);
 	if (in->supply == CBMM_SUPPLY_COMPACT) {
 		in->point = CBMM_POINT_COMPACT;
 		in->cpu_busy = other_task_runnable();
 	}
-	ask(d, &cbmm_collapse_model);
+	ask(d);
+}
+
+/* Under mmap_lock. False if there is nothing to decide at @address. */
+bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
+		       enum cbmm_point point)
+{
+	struct vm_area_struct *vma = vma_lookup(est->mm, address);
+	struct cbmm_census census;
+
+	if (!cbmm_setting(promote) || !vma || !cbmm_promotable(vma) ||
+	    !thp_vma_suitable_order(vma, address, PMD_ORDER) ||
+	    !cbmm_take_census(vma, address, &census))
+		return false;
+	cbmm_decide_collapse(d, est, vma, address, &census, point);
+	return true;
 }
 
 /* A mapping older than the profile has no name, but MAP_STACK left VM_NOHUGEPAGE on it. */
 static bool is_stack(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long address,
 		     unsigned long *until)
 {
-	const struct cbmm_mapping *mapping = cbmm_mapping_at(est, address, until);
+	const struct cbmm_mapping *mapping = cbmm_mapping_at(&est->regions, address, until);
 
 	return (vma->vm_flags & VM_GROWSDOWN) ||
 	       (mapping ? mapping->stack : vma->vm_flags & VM_NOHUGEPAGE);
@@ -302,29 +326,25 @@ bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long start, unsigned long *span_end,
 		       u64 budget)
 {
-	const struct cbmm_binding *binding;
-	const struct cbmm_row *row;
+	struct cbmm_benefit benefit = {};
 	struct cbmm_inputs *in;
 	bool stack;
 
 	guard(rcu)();
-	binding = cbmm_binding_in_force(est);
-	row = cbmm_lookup(est, binding, CBMM_TABLE_EAGER, start, span_end);
-	if (!row && !(cbmm_bpf_loaded() && cbmm_bpf_prices_eager(est)))
+	if (!cbmm_benefit_of_populating(est, start, span_end, &benefit))
 		return false;
 	stack = is_stack(est, vma, start, span_end);
 
 	in = begin(d, est, CBMM_POINT_EAGER, start,
-		   min(*span_end, ALIGN(start + 1, EAGER_CHUNK)) - start,
+		   min(*span_end, ALIGN(start + 1, CBMM_EAGER_CHUNK)) - start,
 		   cbmm_fault_node(vma, start, 0));
-	cite(d, binding, row);
-	in->chance = row ? row->share : 0;
-	in->unsuitable = stack || !may_speculate(vma);
+	believe(d, &benefit);
+	in->unsuitable = stack || !cbmm_may_speculate(vma);
 	in->supply = CBMM_SUPPLY_FREE;
 	in->budget = budget;
 	in->headroom = cbmm_headroom(est->mm, in->node, false);
 	in->unit_ns = cbmm_cost(in->node, CBMM_COST_POPULATE);
-	ask(d, &cbmm_eager_model);
+	ask(d);
 	return true;
 }
 
@@ -340,9 +360,8 @@ void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pool
 	in->headroom = spare << PAGE_SHIFT;
 	in->unit_ns = cbmm_cost(node, CBMM_COST_PREZERO);
 	read_page_costs(in, PMD_ORDER);
-	if (cbmm_node_has_free(node, PMD_ORDER, WMARK_HIGH))
-		in->supply = CBMM_SUPPLY_FREE;
-	ask(d, &cbmm_prezero_model);
+	read_free_lists(in, PMD_ORDER, WMARK_HIGH);
+	ask(d);
 }
 
 /* A node row has no price: it holds, unless it had to yield and @node is NUMA_NO_NODE. */
@@ -354,7 +373,8 @@ void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
 
 	begin(d, est, CBMM_POINT_PLACE, address, PAGE_SIZE << order,
 	      yields ? row->first_node : node);
-	cite(d, binding, row);
+	d->row = cbmm_row_number(binding, row);
+	d->binding_id = binding->id;
 	d->verdict = yields ? CBMM_DECLINE : CBMM_GRANT;
 	d->reason = yields ? CBMM_REASON_POLICY : CBMM_REASON_ASKED;
 }

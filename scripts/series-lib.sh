@@ -52,9 +52,10 @@ patch_names() {
 	series_lines | awk '/^[^ \t]/'
 }
 
-# The paths listed under the patch $1.
+# What is listed under the patch $1: a path that it adds, or a path and the pattern of
+# the lines that it adds there.
 owned_paths() {
-	series_lines | awk -v patch="$1" '/^[^ \t]/ { mine = $0 == patch; next } mine { print $1 }'
+	series_lines | awk -v patch="$1" '/^[^ \t]/ { mine = $0 == patch; next } mine { $1 = $1; print }'
 }
 
 # Prints "PATCH FILE" for each new file; PATCH is "-" if none owns it. The
@@ -62,7 +63,7 @@ owned_paths() {
 file_owners() {
 	awk 'FILENAME == ARGV[1] {
 		if (/^[^ \t]/) patch = $0
-		else { sub(/\/$/, "", $1); owner[$1] = patch }
+		else if (NF == 1) { sub(/\/$/, "", $1); owner[$1] = patch }
 		next
 	} {
 		path = $0
@@ -78,7 +79,7 @@ check_ownership() {
 	[[ ! $unowned ]] ||
 		die "no patch owns these files; list each, indented, under its patch in patches/series:
 $unowned"
-	for path in $(series_lines | awk '/^[ \t]/'); do
+	for path in $(series_lines | awk '/^[ \t]/ { print $1 }'); do
 		[[ -e $ROOT/$path ]] || die "patches/series lists $path, which does not exist"
 	done
 }
@@ -110,21 +111,29 @@ check_on_branch() {
 		die "$TREE is not on the branch cbmm: finish the rebase there, or switch back"
 }
 
-# Adds to the index the new files that the patch $1 owns.
+# Puts in the index the new files as they stand once the patches $@ are in.
 stage_new_files() {
-	local owner file mode blob
+	local stage=$SCRATCH/stage
 
-	file_owners | while read -r owner file; do
-		[[ $owner == "$1" ]] || continue
-		mode=100644
-		[[ ! -x $ROOT/$file ]] || mode=100755
-		blob=$(tree_git hash-object -w --no-filters "$ROOT/$file")
-		printf '%s %s\t%s\n' "$mode" "$blob" "$(kernel_path "$file")"
-	done | tree_git update-index --add --index-info
+	[[ -f $SCRATCH/owners ]] || file_owners >"$SCRATCH/owners"
+	rm -rf "$stage"
+	mkdir "$stage"
+	{
+		awk -v applied=" $* " -v selftests="$SELFTESTS" '{
+			target = $2
+			sub(/^tests\/kselftest/, selftests, target)
+			print (index(applied, " " $1 " ") ? "add" : "later"), $2, target
+		}' "$SCRATCH/owners"
+		series_lines | awk -v applied=" $* " '/^[^ \t]/ { later = !index(applied, " " $0 " "); next }
+			later && NF > 1 { print "claim" $0 }'
+	} | "$SCRIPTS/stage_files.py" "$ROOT" "$stage"
+	(cd "$stage" && find . -type f -printf '%P\n') |
+		tree_git --work-tree="$stage" update-index --add --stdin
 }
 
-# commit_patches [--with-new-files]: commits patches/ on top of `base` and prints
-# the last commit. It uses an index in $SCRATCH, so no file in the tree changes.
+# commit_patches [--with-new-files PATCH...]: commits patches/, or those named, on top
+# of `base` and prints the last commit. It uses an index in $SCRATCH, so no file in
+# the tree changes.
 commit_patches() (
 	export GIT_INDEX_FILE=$SCRATCH/index
 	commit=$(tree_git rev-parse 'base^{commit}')
@@ -134,13 +143,16 @@ commit_patches() (
 		sed -n "s/^$1: //p" "$SCRATCH/header"
 	}
 
-	for name in $(patch_names); do
+	names=("${@:2}") applied=()
+	(($#)) || mapfile -t names < <(patch_names)
+	for name in "${names[@]}"; do
+		applied+=("$name")
 		[[ -f $PATCHES/$name ]] || die "patches/series lists $name, which does not exist"
 		tree_git mailinfo "$SCRATCH/body" "$SCRATCH/diff" <"$PATCHES/$name" >"$SCRATCH/header"
 		[[ ! -s $SCRATCH/diff ]] || tree_git apply --cached -C2 "$SCRATCH/diff" ||
 			die "patches/$name does not apply to $(tree_git log -1 --format=%s base);" \
 				"see \"Moving to another kernel\" in docs/development.md"
-		[[ ! ${1-} ]] || stage_new_files "$name"
+		[[ ! ${1-} ]] || stage_new_files "${applied[@]}"
 		commit=$({ field Subject; echo; cat "$SCRATCH/body"; } | git stripspace |
 			GIT_AUTHOR_NAME=$(field Author) GIT_AUTHOR_EMAIL=$(field Email) \
 			GIT_AUTHOR_DATE=$(field Date) GIT_COMMITTER_DATE=$(field Date) \

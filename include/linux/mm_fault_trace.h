@@ -32,7 +32,7 @@ enum fault_phase {
 	NR_FAULT_PHASES
 };
 
-#ifdef CONFIG_CBMM
+#ifdef CONFIG_FAULT_TRACE
 
 DECLARE_STATIC_KEY_FALSE(fault_trace_enabled);
 
@@ -54,6 +54,13 @@ static inline bool fault_trace_wanted(void) { return false; }
 
 #endif
 
+struct seq_file;
+
+extern unsigned int fault_trace_threshold_us;
+extern unsigned int fault_histograms;
+
+void fault_histograms_changed(void);
+int fault_histograms_show(struct seq_file *m, void *unused);
 vm_fault_t fault_trace_handle(struct vm_area_struct *vma, unsigned long address,
 			      unsigned int flags, struct pt_regs *regs);
 int fault_trace_get(void);

@@ -1,4 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-y := fault.o collapse.o compact.o survey.o promote.o pool.o prezero.o thread.o \
-	 eager.o pin.o unused.o give_back.o trim.o
+obj-y += fault.o
+obj-y += zero_page.o
+obj-y += unused.o
+obj-y += give_back.o
+obj-y += trim.o
+obj-y += lazy_free.o
+obj-y += collapse.o
+obj-y += thread.o
+obj-y += survey.o
+obj-y += promote_shares.o
+obj-y += promote_queue.o
+obj-y += promote.o
+obj-y += compact.o
+obj-y += pin.o
+obj-y += pool.o
+obj-y += prezero.o
+obj-y += eager.o
 obj-$(CONFIG_NUMA) += place.o

@@ -9,58 +9,39 @@
  * free or can move, and migrates that block alone, into holes elsewhere on the
  * node. It never reclaims.
  */
-#include <linux/hash.h>
 #include <linux/migrate.h>
 #include <linux/random.h>
 #include <linux/sched/cputime.h>
+#include <linux/sched/mm.h>
 #include <linux/swap.h>
 
+#include "../estimator_models/compaction.h"
+#include "../estimator_models/submodels.h"
+#include "../estimator_state/compactor.h"
+#include "../estimator_state/costs.h"
+#include "../estimator_state/log.h"
+#include "../estimator_state/machine.h"
 #include "../internal.h"
-#include "actions.h"
+#include "compact.h"
 
-/* Pages that one search looks at: about as long as it takes to migrate a block. */
-#define SEARCH_LIMIT		(512UL * HPAGE_PMD_NR)
-/* A block with no more in use than this ends the search. */
-#define GOOD_ENOUGH		(HPAGE_PMD_NR * 5 / 8)
-/* After wasting this much, a user rests for a second: on an idle CPU no price would stop us. */
-#define MAX_WASTE_NS		(50 * NSEC_PER_MSEC)
-#define EFFORT_BITS		8
+#define SEARCH_LIMIT		(CBMM_SEARCH_BLOCKS * HPAGE_PMD_NR)
+#define GOOD_ENOUGH		(HPAGE_PMD_NR * CBMM_GOOD_EIGHTHS / 8)
+#define REST			msecs_to_jiffies(CBMM_COMPACTOR_REST_MS)
 #define IMMOVABLE		UINT_MAX
 
 /* Hints only: compactors that race may repeat or skip a stretch. */
 struct compactor {
 	unsigned long cursor;		/* offset into the node, in blocks */
 	unsigned long fruitless;	/* blocks passed since one could be freed */
-	unsigned long resting_until;
-};
-
-/* One user's tries on one node. Those whose hashes collide count as one. */
-struct effort {
-	u64 wasted_ns;			/* since the last success or rest */
-	unsigned long resting_until;
 };
 
 static struct compactor compactors[MAX_NUMNODES];
-static struct effort efforts[1 << EFFORT_BITS];
 
 struct evacuation {
 	struct zone *zone;
 	unsigned long start_pfn;
 	struct list_head held;		/* its own free pages, which are no target */
 };
-
-static struct effort *effort_of(struct mm_struct *mm, int node)
-{
-	return &efforts[(hash_32(__kuid_val(cbmm_user_of(mm)), EFFORT_BITS) + node) %
-			ARRAY_SIZE(efforts)];
-}
-
-bool cbmm_can_compact(struct mm_struct *mm, int node)
-{
-	return cbmm_setting(compact) &&
-	       time_after_eq(jiffies, READ_ONCE(compactors[node].resting_until)) &&
-	       time_after_eq(jiffies, READ_ONCE(effort_of(mm, node)->resting_until));
-}
 
 /* The base pages in use, or IMMOVABLE. Races with everything, as compaction's scanners do. */
 static unsigned int pages_in_use(struct page *first, unsigned long *looked_at)
@@ -145,7 +126,7 @@ static struct page *find_block(int node, struct compactor *compactor)
 	/* After a whole lap with nothing, stop the estimator from asking for a while. */
 	passed = best ? 0 : passed + READ_ONCE(compactor->fruitless);
 	if (passed >= nr_blocks) {
-		WRITE_ONCE(compactor->resting_until, jiffies + HZ);
+		cbmm_compactor_rest(node, jiffies + REST);
 		passed = 0;
 	}
 	WRITE_ONCE(compactor->fruitless, passed);
@@ -229,7 +210,7 @@ struct folio *cbmm_compact(struct mm_struct *mm, struct cbmm_decision *d)
 {
 	int node = d->estimate.in.node;
 	struct compactor *compactor = &compactors[node];
-	struct effort *effort = effort_of(mm, node);
+	struct cbmm_effort *effort = cbmm_effort_of(mm, node);
 	u64 estimated = cbmm_compact_cost(&d->estimate.in);
 	u64 began = task_sched_runtime(current), spent;
 	struct folio *folio = NULL;
@@ -253,8 +234,8 @@ struct folio *cbmm_compact(struct mm_struct *mm, struct cbmm_decision *d)
 			   spent - min(spent, cbmm_search_cost(&d->estimate.in)));
 		cbmm_check_estimate(CBMM_CHECKED_COMPACT, estimated, spent);
 	}
-	WRITE_ONCE(effort->wasted_ns, folio || spent > MAX_WASTE_NS ? 0 : spent);
-	if (!folio && spent > MAX_WASTE_NS)
-		WRITE_ONCE(effort->resting_until, jiffies + HZ);
+	WRITE_ONCE(effort->wasted_ns, folio || spent > CBMM_MAX_WASTE_NS ? 0 : spent);
+	if (!folio && spent > CBMM_MAX_WASTE_NS)
+		WRITE_ONCE(effort->resting_until, jiffies + REST);
 	return folio;
 }

@@ -11,9 +11,14 @@
 #include <linux/sched/signal.h>
 #include <linux/swap.h>
 
-#include "../estimator_profile/profile.h"
+#include "../estimator.h"
+#include "../estimator_benefits/benefits.h"
+#include "../estimator_models/eager.h"
+#include "../estimator_state/costs.h"
+#include "../estimator_state/log.h"
+#include "../estimator_state/speculation.h"
 #include "../internal.h"
-#include "actions.h"
+#include "eager.h"
 
 /*
  * The first page from @address that has never been touched, or @end. The others
@@ -95,23 +100,15 @@ static unsigned long eager_step(struct mm_estimator *est, unsigned long start, u
 		*budget -= d.estimate.in.size;
 		return chunk_end;
 	}
-	/* These hold for the whole span; anything else means that there is no more room. */
-	return d.reason == CBMM_REASON_COST || d.reason == CBMM_REASON_MAPPING ? span_end : end;
+	return cbmm_ends_eager_call(d.reason) ? end : span_end;
 }
 
-static bool wants_eager(struct mm_estimator *est)
-{
-	if (cbmm_off() || !cbmm_setting(eager))
-		return false;
-	guard(rcu)();
-	return cbmm_has_rows(cbmm_binding_in_force(est), CBMM_TABLE_EAGER) ||
-	       (cbmm_bpf_loaded() && cbmm_bpf_prices_eager(est));
-}
-
-static void populate_range(struct mm_estimator *est, unsigned long start, unsigned long end)
+void cbmm_populate(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
 	u64 budget = (u64)cbmm_setting(eager_max_mb) * SZ_1M;
 
+	if (cbmm_off() || !cbmm_setting(eager) || !cbmm_benefit_populates(est))
+		return;
 	while (start < end && !fatal_signal_pending(current) && !mmap_read_lock_killable(est->mm)) {
 		start = eager_step(est, start, end, &budget);
 		mmap_read_unlock(est->mm);
@@ -119,15 +116,4 @@ static void populate_range(struct mm_estimator *est, unsigned long start, unsign
 	}
 	/* A page in this CPU's batch could not be given back from another. */
 	lru_add_drain();
-}
-
-void __mm_estimator_writable(struct mm_estimator *est, unsigned long start, unsigned long end)
-{
-	if (cbmm_decides(est)) {
-		cbmm_prezero_mapped(est, start, end);
-		/* Growth may have completed a block whose first pages came too early. */
-		cbmm_promote_kick(est);
-	}
-	if (wants_eager(est))
-		populate_range(est, start, end);
 }

@@ -4,23 +4,33 @@
  * is the last chance for both: a block that the pin covers wholly should be huge,
  * and a large page that it covers in part must hold nothing that is unused.
  */
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
-#include "actions.h"
+#include "../estimator.h"
+#include "../estimator_state/log.h"
+#include "collapse.h"
+#include "pin.h"
+#include "unused.h"
 
-static bool wasteful_if_written(struct folio *folio, long first, long end)
+/* The pin uses the pages from @first up to @end, unless they have been unmapped. */
+static bool wasteful(struct folio *folio, long first, long end)
 {
-	return cbmm_unmapped_pages(folio) || cbmm_unused_pages(folio, 0, first) ||
-	       cbmm_unused_pages(folio, end, folio_nr_pages(folio));
+	long nr = folio_nr_pages(folio), unused = cbmm_unmapped_pages(folio);
+
+	if (!unused)
+		unused = cbmm_unused_pages(folio, 0, first) + cbmm_unused_pages(folio, end, nr);
+	return cbmm_worth_giving_back(CBMM_PRESSURE_LAST, nr, unused, 0);
 }
 
-static void split_wasteful(struct mm_estimator *est, unsigned long start, unsigned long end,
-			   bool write)
+/* The caller may hold mmap_lock. */
+void cbmm_pin_split(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	cbmm_split_range(est->mm, start, end, wasteful_if_written);
+	cbmm_split_range(est->mm, start, end, wasteful);
 }
 
-static void collapse_covered(struct mm_estimator *est, unsigned long start, unsigned long end)
+/* Here it must not. */
+void cbmm_pin_collapse(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
 	unsigned int flags = memalloc_pin_save();
 	struct cbmm_decision d;
@@ -45,25 +55,4 @@ static void collapse_covered(struct mm_estimator *est, unsigned long start, unsi
 		cond_resched();
 	}
 	memalloc_pin_restore(flags);
-}
-
-void __mm_estimator_pin_fast(struct mm_estimator *est, unsigned long start, unsigned long end,
-			     bool write)
-{
-	if (cbmm_governs(est))
-		split_wasteful(est, start, end, write);
-	if (cbmm_decides(est))
-		collapse_covered(est, start, end);
-}
-
-/* The caller may hold mmap_lock, which rules a collapse out. */
-void __mm_estimator_pin_begin(struct mm_estimator *est, struct range *range, unsigned long start,
-			      unsigned long end, bool write)
-{
-	if (!cbmm_governs(est))
-		return;
-	split_wasteful(est, start, end, write);
-	range->start = start;
-	range->end = end - 1;
-	current->eager_range = range;
 }

@@ -11,20 +11,18 @@
  * page only a chunk at a time under a spinlock: anyone can take the page away.
  */
 #include <linux/slab.h>
-#include <linux/suspend.h>
 #include <linux/swap.h>
 #include <asm/clear_nocache.h>
 
-#include "actions.h"
+#include "../estimator_state/machine.h"
+#include "../estimator_state/pool.h"
+#include "pool.h"
 
 #define CHUNK			SZ_64K
-/* After reclaim has emptied a pool, refilling it at once would only repeat that. */
-#define REST_AFTER_RECLAIM	(2 * HZ)
 
 struct pool {
-	spinlock_t lock;		/* for folios and count */
+	spinlock_t lock;		/* for folios and their count */
 	struct list_head folios;
-	unsigned int count;
 
 	spinlock_t fill_lock;		/* for the rest; taken first */
 	struct folio *filling;
@@ -38,11 +36,6 @@ static atomic_t pauses;
 static void account(struct folio *folio, int sign)
 {
 	mod_node_page_state(folio_pgdat(folio), NR_KERNEL_MISC_RECLAIMABLE, sign * HPAGE_PMD_NR);
-}
-
-unsigned int cbmm_pool_count(int node)
-{
-	return READ_ONCE(pools[node].count);
 }
 
 /* memory_failure() can only mark a page that is in use by the kernel. */
@@ -66,7 +59,7 @@ struct folio *cbmm_pool_take(int node)
 		if (!folio)
 			return NULL;
 		list_del(&folio->lru);
-		WRITE_ONCE(pool->count, pool->count - 1);
+		cbmm_pool_counted(node, -1);
 	}
 	account(folio, -1);
 	/* Leaked on purpose: freeing it would hand the bad page to someone else. */
@@ -104,7 +97,7 @@ long cbmm_pool_fill_step(int node)
 	if (pool->filled == PMD_SIZE) {
 		guard(spinlock)(&pool->lock);
 		list_add_tail(&pool->filling->lru, &pool->folios);
-		WRITE_ONCE(pool->count, pool->count + 1);
+		cbmm_pool_counted(node, 1);
 		pool->filling = NULL;
 		count_vm_event(CBMM_POOL_ZEROED);
 	}
@@ -132,9 +125,9 @@ static unsigned int release(int node, unsigned int keep, unsigned long start_pfn
 	}
 	spin_lock(&pool->lock);
 	list_for_each_entry_safe(folio, next, &pool->folios, lru) {
-		if (pool->count > keep && overlaps(folio, start_pfn, end_pfn)) {
+		if (cbmm_pool_count(node) > keep && overlaps(folio, start_pfn, end_pfn)) {
 			list_move(&folio->lru, &folios);
-			WRITE_ONCE(pool->count, pool->count - 1);
+			cbmm_pool_counted(node, -1);
 		}
 	}
 	spin_unlock(&pool->lock);
@@ -162,52 +155,29 @@ unsigned int cbmm_pool_trim(int node, unsigned int keep)
 unsigned int cbmm_pool_reclaim(int node)
 {
 	struct pool *pool = &pools[node];
-	unsigned int released;
 
 	/* Reclaim comes back for a page that this misses. */
-	if (!READ_ONCE(pool->count) && !data_race(pool->filling))
+	if (!cbmm_pool_count(node) && !data_race(pool->filling))
 		return 0;
-	WRITE_ONCE(pool->resting_until, jiffies + REST_AFTER_RECLAIM);
-	released = cbmm_pool_trim(node, 0);
-	cbmm_prezero_wake_all();
-	return released;
+	WRITE_ONCE(pool->resting_until, jiffies + msecs_to_jiffies(CBMM_POOL_REST_MS));
+	return cbmm_pool_trim(node, 0);
 }
 
 /* A fill that has not seen this holds fill_lock, and so is over before an eviction begins. */
-void mm_estimator_pool_pause(void)
+void cbmm_pool_pause(bool pause)
 {
-	atomic_inc(&pauses);
-}
-
-void mm_estimator_pool_resume(void)
-{
-	atomic_dec(&pauses);
+	atomic_add(pause ? 1 : -1, &pauses);
 }
 
 /* While the pools are paused. */
-void mm_estimator_pool_evict(unsigned long start_pfn, unsigned long end_pfn)
+unsigned int cbmm_pool_evict(unsigned long start_pfn, unsigned long end_pfn)
 {
 	unsigned int released = 0;
 	int node;
 
-	if (!mm_estimator_used())
-		return;
 	for_each_node_state(node, N_MEMORY)
 		released += release(node, 0, start_pfn, end_pfn);
-	if (released)
-		cbmm_prezero_wake_all();
-}
-
-/* Zeroes are not worth a place in the hibernation image. */
-static int pool_pm_notify(struct notifier_block *nb, unsigned long event, void *unused)
-{
-	if (event == PM_HIBERNATION_PREPARE) {
-		mm_estimator_pool_pause();
-		mm_estimator_pool_evict(0, ULONG_MAX);
-	} else if (event == PM_POST_HIBERNATION) {
-		mm_estimator_pool_resume();
-	}
-	return NOTIFY_DONE;
+	return released;
 }
 
 int __init cbmm_pool_init(void)
@@ -222,6 +192,5 @@ int __init cbmm_pool_init(void)
 		spin_lock_init(&pools[node].fill_lock);
 		INIT_LIST_HEAD(&pools[node].folios);
 	}
-	pm_notifier(pool_pm_notify, 0);
 	return 0;
 }

@@ -5,37 +5,20 @@
  */
 #include <linux/sort.h>
 
-#include "../estimator_profile/profile.h"
+#include "../estimator.h"
+#include "../estimator_benefits/benefits.h"
+#include "../estimator_models/prezero.h"
+#include "../estimator_models/promotion.h"
+#include "../estimator_state/census.h"
+#include "../estimator_state/log.h"
+#include "../estimator_state/vma.h"
 #include "../internal.h"
-#include "actions.h"
+#include "survey.h"
 
-/* The work in one step, where a glance at a block or a VMA is 1. */
-#define STEP_WORK	256
-#define DECISION_WORK	4
-#define CENSUS_WORK	16
-
-/* Asked as a fault would ask, so that a VMA that is still untouched counts. */
-bool cbmm_promotable(struct vm_area_struct *vma)
+bool cbmm_worth_retrying(const struct cbmm_decision *d)
 {
-	return vma_is_anonymous(vma) &&
-	       thp_vma_allowable_order(vma, vma->vm_flags | VM_HUGEPAGE,
-				       TVA_IN_PF | TVA_ENFORCE_SYSFS, PMD_ORDER);
-}
-
-/* Could the block become worth collapsing without a fault to tell us? */
-bool cbmm_may_pass(const struct cbmm_decision *d)
-{
-	const struct cbmm_shares *share = &d->estimate.share;
-
-	/* A BPF model may change its mind at any time. */
-	if (d->model[0] && (d->reason == CBMM_REASON_COST || d->reason == CBMM_REASON_NO_ROW))
-		return true;
-	if (d->reason == CBMM_REASON_COST)
-		return d->estimate.benefit + share->compact + share->memory > d->estimate.cost;
-	return d->verdict == CBMM_GRANT_FAILED || d->reason == CBMM_REASON_NO_FREE_PAGE ||
-	       d->reason == CBMM_REASON_MEMORY || d->reason == CBMM_REASON_SHARED ||
-	       d->reason == CBMM_REASON_FREED || d->reason == CBMM_REASON_SWAPPED ||
-	       d->reason == CBMM_REASON_UNDONE;
+	return d->verdict == CBMM_GRANT_FAILED ||
+	       cbmm_may_pass(&d->estimate, d->reason, d->model[0]);
 }
 
 /* Worst first; among equals, the lowest address last. */
@@ -75,56 +58,44 @@ static void add_candidate(struct cbmm_survey *survey, const struct cbmm_estimate
 	survey->overflowed = true;
 }
 
-/* The worth of the block at the cursor; if it has none, @next may be moved further on. */
-static u64 block_worth(struct mm_estimator *est, unsigned long address, unsigned long end,
-		       unsigned long *next)
+/* Would the first touch of this block want a page from the pool? */
+static bool count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
+			 struct vm_area_struct *vma, unsigned long address)
 {
-	const struct cbmm_binding *binding;
-	const struct cbmm_row *row;
+	struct cbmm_decision d;
 
-	/* A BPF model may find worth anywhere. */
-	if (cbmm_bpf_loaded())
-		return CBMM_MAX_NS;
-
-	guard(rcu)();
-	binding = cbmm_binding_in_force(est);
-	row = cbmm_lookup(est, binding, PMD_ORDER, address, &end);
-	if ((!row || !row->ns) && end >= *next) {
-		*next = end & PMD_MASK;
-		return 0;
-	}
-	return cbmm_lookup_worth(est, binding, address, PMD_ORDER, &row);
+	if (survey->untouched >= CBMM_MAX_EXPECTED)
+		return false;
+	cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, READ_ONCE(est->expected_node));
+	if (!cbmm_worth_prezeroing(&d.estimate))
+		return false;
+	survey->untouched++;
+	return true;
 }
 
 /* Look at the block at the cursor, move on, and return the work that it took. */
 static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *survey,
 				 struct vm_area_struct *vma)
 {
-	unsigned long address = survey->cursor;
+	unsigned long address = survey->cursor, until = vma->vm_end;
 	struct cbmm_census census;
 	struct cbmm_decision d;
 	pmd_t *pmd;
 	u64 worth;
 
-	survey->cursor += PMD_SIZE;
-	worth = block_worth(est, address, vma->vm_end, &survey->cursor);
+	worth = cbmm_benefit_bound(est, address, &until);
+	survey->cursor = worth ? address + PMD_SIZE : until & PMD_MASK;
 	if (!worth)
 		return 1;
 
 	pmd = mm_find_pmd(est->mm, address);
 	if (!pmd || pmd_none(pmdp_get_lockless(pmd))) {
-		bool demand = survey->untouched < CBMM_MAX_EXPECTED;
-
-		if (demand) {
-			cbmm_decide_fault(&d, est, vma, address, PMD_ORDER,
-					  READ_ONCE(est->expected_node));
-			demand = cbmm_worth_prezeroing(&d.estimate);
-			survey->untouched += demand;
-		}
+		if (count_demand(est, survey, vma, address))
+			return CBMM_DECISION_WORK;
 		/* Reservations can be terabytes long. */
-		if (!pmd && !demand)
+		if (!pmd)
 			survey->cursor = pud_addr_end(address, vma->vm_end & PMD_MASK);
-		return DECISION_WORK;
+		return CBMM_DECISION_WORK;
 	}
 
 	if (!cbmm_setting(promote) || (survey->overflowed && worth <= survey->floor) ||
@@ -135,10 +106,10 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 		/* It is decided anew, and recorded, when its turn comes. */
 		add_candidate(survey, &d.estimate, &est->promotion.ceiling);
 	} else {
-		survey->waiting |= !d.shadow && cbmm_may_pass(&d);
+		survey->waiting |= !d.shadow && cbmm_worth_retrying(&d);
 		cbmm_record(est, &d);
 	}
-	return CENSUS_WORK;
+	return CBMM_CENSUS_WORK;
 }
 
 /* Under mmap_lock. Returns true when the survey is complete. */
@@ -153,13 +124,13 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
 			survey->cursor = ALIGN(max(survey->cursor, vma->vm_start), PMD_SIZE);
 			while (survey->cursor + PMD_SIZE <= vma->vm_end) {
 				/* A contrived profile can make even a glance slow. */
-				if (work >= STEP_WORK || (work && need_resched()))
+				if (work >= CBMM_SURVEY_STEP_WORK || (work && need_resched()))
 					return false;
 				work += survey_block(est, survey, vma);
 			}
 		}
 		survey->cursor = vma->vm_end;
-		if (++work >= STEP_WORK)
+		if (++work >= CBMM_SURVEY_STEP_WORK)
 			return false;
 	}
 	sort_candidates(survey);

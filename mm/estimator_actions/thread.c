@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the background threads share: they keep off isolated CPUs, and sleep until woken. */
+#include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/sched/isolation.h>
 #include <uapi/linux/sched/types.h>
 
-#include "actions.h"
+#include "thread.h"
 
 /* The CPUs that are not isolated: those of @node, if it has any. */
 static void place(struct task_struct *task, int node)

@@ -3,19 +3,18 @@
  * Making a large page give up what its process has given up.
  *
  * Core mm frees the unmapped part of a large folio only under pressure, and until
- * then it stays charged. Here such a folio is split about a second later, which
- * leaves promotion the time to replace it first. Folios are noted by frame number
- * and looked up afresh: a reference would get in everybody's way.
+ * then it stays charged. Here such a folio is split about a second later. Folios
+ * are noted by frame number and looked up afresh: a reference would get in
+ * everybody's way.
  */
 #include <linux/workqueue.h>
 
 #include "../internal.h"
-#include "actions.h"
+#include "trim.h"
+#include "unused.h"
 
-#define DELAY		HZ
-/* At most a fifth of a CPU: some hundreds of huge pages a second. */
-#define BURST_NS	(5 * NSEC_PER_MSEC)
-#define REST		msecs_to_jiffies(20)
+#define DELAY		msecs_to_jiffies(CBMM_TRIM_DELAY_MS)
+#define REST		msecs_to_jiffies(CBMM_TRIM_REST_MS)
 
 static void trim_noted(struct work_struct *work);
 
@@ -30,7 +29,7 @@ static void note(unsigned long pfn)
 		queue_delayed_work(system_unbound_wq, &trim_work, DELAY);
 }
 
-void __mm_estimator_partly_unmapped(struct mm_estimator *est, struct folio *folio)
+void cbmm_trim_later(struct mm_estimator *est, struct folio *folio)
 {
 	guard(rcu)();
 	if (cbmm_governs(est))
@@ -57,7 +56,7 @@ static void trim(unsigned long pfn)
 
 static void trim_noted(struct work_struct *work)
 {
-	u64 until = ktime_get_ns() + BURST_NS;
+	u64 until = ktime_get_ns() + CBMM_TRIM_BURST_MS * NSEC_PER_MSEC;
 	static unsigned long cursor;
 	unsigned long pfn;
 	void *entry;
@@ -83,16 +82,4 @@ void cbmm_trim_stop(void)
 	synchronize_rcu();
 	cancel_delayed_work_sync(&trim_work);
 	xa_destroy(&noted);
-}
-
-void __mm_estimator_disturb(struct mm_estimator *est, unsigned long start, unsigned long end,
-			    bool lazy_free)
-{
-	if (!cbmm_decides(est))
-		return;
-	cbmm_history_disturbed(est, start, end);
-	cbmm_promote_kick(est);
-	/* A large page has one dirty bit: a write to any part would take all of it back. */
-	if (lazy_free && cbmm_governs(est))
-		cbmm_split_range(est->mm, start, end, NULL);
 }

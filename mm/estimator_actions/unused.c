@@ -13,7 +13,7 @@
 #include <linux/swap.h>
 
 #include "../internal.h"
-#include "actions.h"
+#include "unused.h"
 
 static bool is_zero(struct page *page)
 {

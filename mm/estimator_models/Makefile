@@ -1,3 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-y := submodels.o huge.o collapse.o eager.o prezero.o
+obj-y += models.o
+obj-y += submodels.o
+obj-y += huge.o
+obj-y += sizes.o
+obj-y += give_back.o
+obj-y += collapse.o
+obj-y += promotion.o
+obj-y += prezero.o
+obj-y += eager.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += models_test.o

@@ -19,7 +19,8 @@
  */
 #include <linux/minmax.h>
 
-#include "models.h"
+#include "collapse.h"
+#include "submodels.h"
 
 /* Reading one base page back from a fast swap device. Not learned. */
 #define SWAP_IN_NS_PER_PAGE	100000

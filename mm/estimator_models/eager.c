@@ -7,7 +7,8 @@
  * With 1.5 us to populate a page, a chance of 100% gains 2 us a page and a chance
  * of 1% loses 1.5 us; with plenty of memory the two meet at 43%.
  */
-#include "models.h"
+#include "eager.h"
+#include "submodels.h"
 
 /* Entering and leaving the kernel, which populating does not pay. Not learned. */
 #define TRAP_NS			500
@@ -46,3 +47,9 @@ static enum cbmm_reason judge_eager(const struct cbmm_estimate *e, u64 *limit)
 }
 
 const struct cbmm_model cbmm_eager_model = { price_eager, judge_eager };
+
+/* These hold only as far as the row or the mapping does; any other means no more room. */
+bool cbmm_ends_eager_call(enum cbmm_reason reason)
+{
+	return reason != CBMM_REASON_COST && reason != CBMM_REASON_MAPPING;
+}

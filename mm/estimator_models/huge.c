@@ -7,7 +7,8 @@
  * 100 us to zero it and plenty of memory, a free page costs 108 us and one from
  * the pool 3 us. A benefit of 10 ms buys either; "stall 50us" only the second.
  */
-#include "models.h"
+#include "huge.h"
+#include "submodels.h"
 
 static void price_fault(struct cbmm_estimate *e)
 {
@@ -21,6 +22,15 @@ static void price_fault(struct cbmm_estimate *e)
 	};
 	e->cost = cbmm_sum_shares(&e->share);
 	e->benefit = in->worth_ns;
+}
+
+/*
+ * Populating would spend longer still on base pages. Only "by collapse only" holds,
+ * and not for a pin, which rules a collapse out.
+ */
+bool cbmm_may_stall(const struct cbmm_inputs *in)
+{
+	return in->populating && (in->stall_ns || in->pinning);
 }
 
 static enum cbmm_reason judge_fault(const struct cbmm_estimate *e, u64 *limit)
@@ -37,7 +47,8 @@ static enum cbmm_reason judge_fault(const struct cbmm_estimate *e, u64 *limit)
 		return CBMM_REASON_NO_FREE_PAGE;
 	if (e->benefit <= e->cost)
 		return CBMM_REASON_COST;
-	if (e->share.alloc + e->share.zero + e->share.compact > in->stall_ns) {
+	if (e->share.alloc + e->share.zero + e->share.compact > in->stall_ns &&
+	    !cbmm_may_stall(in)) {
 		*limit = in->stall_ns;
 		return CBMM_REASON_STALL;
 	}

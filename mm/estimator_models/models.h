@@ -15,6 +15,8 @@
 #define CBMM_MAX_NS		(3600 * NSEC_PER_SEC)
 #define CBMM_NO_LIMIT		U64_MAX
 #define CBMM_CERTAIN		1000000
+/* The share of a large page that may be untouched, where no row says */
+#define CBMM_DEFAULT_BLOAT	(CBMM_CERTAIN / 10)
 
 enum cbmm_point {
 	CBMM_POINT_FAULT,
@@ -71,6 +73,8 @@ struct cbmm_process {
  * @unsuitable: the mapping rules the action out, whatever it is worth
  * @cpu_busy: prezeroing, compaction for a collapse: another task wants this CPU
  * @zeroed_by_alloc: the allocator zeroes all of every page, as with init_on_alloc
+ * @populating: fault: made by eager paging or by a pin, and not by a touch
+ * @pinning: fault: made by a long-term pin
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages
@@ -104,6 +108,8 @@ struct cbmm_inputs {
 	bool unsuitable;
 	bool cpu_busy;
 	bool zeroed_by_alloc;
+	bool populating;
+	bool pinning;
 	u64 address;
 	u64 size;
 	u32 pages;
@@ -157,26 +163,12 @@ struct cbmm_model {
 	enum cbmm_reason (*judge)(const struct cbmm_estimate *e, u64 *limit);
 };
 
-extern const struct cbmm_model cbmm_fault_model;
-extern const struct cbmm_model cbmm_collapse_model;
-extern const struct cbmm_model cbmm_eager_model;
-extern const struct cbmm_model cbmm_prezero_model;
+/* The model that each point asks. A node row has no price, and so no model. */
+extern const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS];
 
-bool cbmm_repays_page(const struct cbmm_estimate *fault);
-bool cbmm_pays_better(const struct cbmm_estimate *a, const struct cbmm_estimate *b);
-bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault);
-u64 cbmm_next_patience(u64 patience_ns, u64 lasted_ns);
-u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);
-
-/* Submodels */
-
-u64 cbmm_alloc_cost(const struct cbmm_inputs *in);
-u64 cbmm_zero_cost(const struct cbmm_inputs *in, u32 pages);
-enum cbmm_supply cbmm_compaction_supply(const struct cbmm_inputs *in);
-u64 cbmm_search_cost(const struct cbmm_inputs *in);
-u64 cbmm_compact_cost(const struct cbmm_inputs *in);
-u64 cbmm_memory_cost(const struct cbmm_inputs *in, u32 pages_at_risk);
-u64 cbmm_sum_shares(const struct cbmm_shares *share);
-bool cbmm_lacks_headroom(const struct cbmm_inputs *in, u64 *needed);
+/* These names are ABI. */
+extern const char * const cbmm_point_names[NR_CBMM_POINTS];
+extern const char * const cbmm_reason_names[NR_CBMM_REASONS];
+extern const char * const cbmm_supply_names[];
 
 #endif /* _MM_ESTIMATOR_MODELS_H */

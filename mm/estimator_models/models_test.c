@@ -3,7 +3,14 @@
 #include <kunit/test.h>
 #include <linux/sizes.h>
 
-#include "models.h"
+#include "collapse.h"
+#include "eager.h"
+#include "give_back.h"
+#include "huge.h"
+#include "prezero.h"
+#include "promotion.h"
+#include "sizes.h"
+#include "submodels.h"
 
 #define US	NSEC_PER_USEC
 #define MS	NSEC_PER_MSEC
@@ -339,6 +346,154 @@ static void prezero_pays_only_when_idle(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ask(&cbmm_prezero_model, &e), CBMM_REASON_NO_FREE_PAGE);
 }
 
+static void populating_may_stall(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.stall_ns = 50 * US;
+	e.in.populating = true;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+	e.in.stall_ns = 0;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_STALL);
+	e.in.pinning = true;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_fault_model, &e), CBMM_REASON_PAYS);
+}
+
+static void sizes_stay_within_a_range(struct kunit *test)
+{
+	const unsigned long orders = BIT(9) | BIT(4) | BIT(2);
+
+	KUNIT_EXPECT_EQ(test, cbmm_orders_within(orders, 600, 512, 1023), orders);
+	KUNIT_EXPECT_EQ(test, cbmm_orders_within(orders, 600, 513, 1023), BIT(4) | BIT(2));
+	KUNIT_EXPECT_EQ(test, cbmm_orders_within(orders, 600, 512, 1022), BIT(4) | BIT(2));
+	KUNIT_EXPECT_EQ(test, cbmm_orders_within(orders, 600, 600, 603), BIT(2));
+	KUNIT_EXPECT_EQ(test, cbmm_orders_within(orders, 600, 600, 602), 0);
+}
+
+static void size_that_pays_is_preferred(struct kunit *test)
+{
+	struct cbmm_estimate huge = { .in.pages = 512, .benefit = 512 * US };
+	struct cbmm_estimate small = { .in.pages = 16, .benefit = 15 * US };
+	const enum cbmm_reason pays = CBMM_REASON_PAYS, cost = CBMM_REASON_COST;
+
+	KUNIT_EXPECT_FALSE(test, cbmm_prefers(&small, pays, &huge, pays));
+	KUNIT_EXPECT_TRUE(test, cbmm_prefers(&small, pays, &huge, cost));
+	KUNIT_EXPECT_FALSE(test, cbmm_prefers(&small, cost, &huge, CBMM_REASON_STALL));
+	KUNIT_EXPECT_TRUE(test, cbmm_prefers(&small, cost, &huge, CBMM_REASON_NO_ROW));
+	small.benefit = 17 * US;
+	KUNIT_EXPECT_TRUE(test, cbmm_prefers(&small, pays, &huge, pays));
+	KUNIT_EXPECT_FALSE(test, cbmm_prefers(&small, cost, &huge, pays));
+}
+
+static void refused_read_may_get_the_zero_page(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	cbmm_fault_model.price(&e);
+	KUNIT_EXPECT_TRUE(test, cbmm_zero_page_will_do(&e, false));
+	KUNIT_EXPECT_FALSE(test, cbmm_zero_page_will_do(&e, true));
+	e.benefit = 105 * US;
+	KUNIT_EXPECT_FALSE(test, cbmm_zero_page_will_do(&e, false));
+	KUNIT_EXPECT_TRUE(test, cbmm_zero_page_affordable(SZ_2M));
+	KUNIT_EXPECT_FALSE(test, cbmm_zero_page_affordable(SZ_32M));
+
+	KUNIT_EXPECT_EQ(test, cbmm_orders_left(true, true, BIT(9)), CBMM_ZERO_PAGE_ONLY);
+	KUNIT_EXPECT_EQ(test, cbmm_orders_left(true, false, BIT(9)), 0);
+	KUNIT_EXPECT_EQ(test, cbmm_orders_left(false, true, BIT(9)), BIT(9));
+}
+
+static void give_back_has_two_strengths(struct kunit *test)
+{
+	const enum cbmm_pressure gentle = CBMM_PRESSURE_GENTLE, last = CBMM_PRESSURE_LAST;
+
+	KUNIT_EXPECT_FALSE(test, cbmm_reclaim_struggles(7, 12));
+	KUNIT_EXPECT_TRUE(test, cbmm_reclaim_struggles(6, 12));
+	KUNIT_EXPECT_EQ(test, cbmm_give_back_work(gentle) / CBMM_GIVE_BACK_STEP, 512);
+	KUNIT_EXPECT_EQ(test, cbmm_give_back_work(last), LONG_MAX);
+
+	KUNIT_EXPECT_TRUE(test, cbmm_may_give_back(gentle, true, false));
+	KUNIT_EXPECT_FALSE(test, cbmm_may_give_back(gentle, true, true));
+	KUNIT_EXPECT_TRUE(test, cbmm_may_give_back(last, true, true));
+	KUNIT_EXPECT_FALSE(test, cbmm_may_give_back(last, false, false));
+
+	KUNIT_EXPECT_FALSE(test, cbmm_worth_giving_back(gentle, 512, 51, CBMM_DEFAULT_BLOAT));
+	KUNIT_EXPECT_TRUE(test, cbmm_worth_giving_back(gentle, 512, 52, CBMM_DEFAULT_BLOAT));
+	KUNIT_EXPECT_FALSE(test, cbmm_worth_giving_back(gentle, 512, 511, CBMM_CERTAIN));
+	KUNIT_EXPECT_TRUE(test, cbmm_worth_giving_back(gentle, 1, 1, CBMM_CERTAIN));
+	KUNIT_EXPECT_TRUE(test, cbmm_worth_giving_back(last, 512, 1, CBMM_CERTAIN));
+	KUNIT_EXPECT_FALSE(test, cbmm_worth_giving_back(last, 512, 0, 0));
+}
+
+static void promotion_asks_again_if_that_may_help(struct kunit *test)
+{
+	struct cbmm_estimate e = { .cost = 300 * US, .benefit = 200 * US };
+
+	KUNIT_EXPECT_TRUE(test, cbmm_may_pass(&e, CBMM_REASON_SHARED, false));
+	KUNIT_EXPECT_FALSE(test, cbmm_may_pass(&e, CBMM_REASON_BLOAT, true));
+	KUNIT_EXPECT_FALSE(test, cbmm_may_pass(&e, CBMM_REASON_COST, false));
+	KUNIT_EXPECT_TRUE(test, cbmm_may_pass(&e, CBMM_REASON_COST, true));
+	e.share.compact = 101 * US;
+	KUNIT_EXPECT_TRUE(test, cbmm_may_pass(&e, CBMM_REASON_COST, false));
+
+	KUNIT_EXPECT_EQ(test, cbmm_next_retry_ms(0, false), 250);
+	KUNIT_EXPECT_EQ(test, cbmm_next_retry_ms(250, false), 500);
+	KUNIT_EXPECT_EQ(test, cbmm_next_retry_ms(16000, false), 16000);
+	KUNIT_EXPECT_EQ(test, cbmm_next_retry_ms(16000, true), 250);
+}
+
+static void promotion_takes_turns_and_rests(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, cbmm_has_turn(15 * MS, 5 * MS));
+	KUNIT_EXPECT_FALSE(test, cbmm_has_turn(15 * MS + 1, 5 * MS));
+	KUNIT_EXPECT_EQ(test, cbmm_rest_owed(2 * MS, 1), 198 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_rest_owed(2 * MS, 100), 0);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 0), 10 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 100 * MS), 50 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 190 * MS), 8 * MS);
+}
+
+static void pool_is_capped_and_shrinks_by_halves(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, cbmm_pool_cap(SZ_64M, SZ_4G), SZ_64M);
+	KUNIT_EXPECT_EQ(test, cbmm_pool_cap(SZ_64M, SZ_512M), SZ_32M);
+	KUNIT_EXPECT_EQ(test, cbmm_pool_keeps(4, 20, 32, false), 20);
+	KUNIT_EXPECT_EQ(test, cbmm_pool_keeps(4, 20, 32, true), 12);
+	KUNIT_EXPECT_EQ(test, cbmm_pool_keeps(100, 20, 8, false), 8);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_backoff(0, false), 100 * US);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_backoff(3000 * MS, false), 4000 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_prezero_backoff(3000 * MS, true), 0);
+}
+
+static void pool_is_shared_among_users(struct kunit *test)
+{
+	const struct cbmm_pool_use all = { 200, 40 }, greedy = { 100, 30 }, new = { 100, 0 };
+
+	KUNIT_EXPECT_FALSE(test, cbmm_pool_offers(12, 32, greedy, all));
+	KUNIT_EXPECT_TRUE(test, cbmm_pool_offers(13, 32, greedy, all));
+	KUNIT_EXPECT_TRUE(test, cbmm_pool_offers(1, 32, new, all));
+	KUNIT_EXPECT_TRUE(test, cbmm_pool_offers(1, 32, greedy, greedy));
+	KUNIT_EXPECT_FALSE(test, cbmm_pool_offers(0, 32, greedy, greedy));
+}
+
+static void pool_is_missed_only_by_who_could_use_it(struct kunit *test)
+{
+	struct cbmm_estimate e = huge_page();
+
+	cbmm_fault_model.price(&e);
+	KUNIT_EXPECT_TRUE(test, cbmm_missed_pool(&e, CBMM_REASON_STALL));
+	KUNIT_EXPECT_FALSE(test, cbmm_missed_pool(&e, CBMM_REASON_OTHER_SIZE));
+	e.in.pinning = true;
+	KUNIT_EXPECT_FALSE(test, cbmm_missed_pool(&e, CBMM_REASON_PAYS));
+}
+
+static void eager_call_ends_when_out_of_room(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, cbmm_ends_eager_call(CBMM_REASON_COST));
+	KUNIT_EXPECT_FALSE(test, cbmm_ends_eager_call(CBMM_REASON_MAPPING));
+	KUNIT_EXPECT_TRUE(test, cbmm_ends_eager_call(CBMM_REASON_MEMORY));
+	KUNIT_EXPECT_TRUE(test, cbmm_ends_eager_call(CBMM_REASON_BUDGET));
+}
+
 static struct kunit_case cbmm_models_cases[] = {
 	KUNIT_CASE(fault_costs_by_supply),
 	KUNIT_CASE(benefit_must_exceed_cost),
@@ -357,6 +512,17 @@ static struct kunit_case cbmm_models_cases[] = {
 	KUNIT_CASE(eager_weighs_the_chance),
 	KUNIT_CASE(prezero_follows_demand),
 	KUNIT_CASE(prezero_pays_only_when_idle),
+	KUNIT_CASE(populating_may_stall),
+	KUNIT_CASE(sizes_stay_within_a_range),
+	KUNIT_CASE(size_that_pays_is_preferred),
+	KUNIT_CASE(refused_read_may_get_the_zero_page),
+	KUNIT_CASE(give_back_has_two_strengths),
+	KUNIT_CASE(promotion_asks_again_if_that_may_help),
+	KUNIT_CASE(promotion_takes_turns_and_rests),
+	KUNIT_CASE(pool_is_capped_and_shrinks_by_halves),
+	KUNIT_CASE(pool_is_shared_among_users),
+	KUNIT_CASE(pool_is_missed_only_by_who_could_use_it),
+	KUNIT_CASE(eager_call_ends_when_out_of_room),
 	{}
 };
 

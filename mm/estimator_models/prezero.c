@@ -6,12 +6,18 @@
  * time is free unless another task wants it. If one does, the thread takes from
  * it at least what it saves, so that prezeroing never pays on a busy CPU.
  */
+#include <linux/math.h>
 #include <linux/minmax.h>
 
-#include "models.h"
+#include "huge.h"
+#include "prezero.h"
+#include "submodels.h"
 
 /* The zone lock, which other CPUs may be waiting for. Not learned. */
 #define ZONE_LOCK_NS		300
+#define MAX_SHARE_OF_NODE	16
+#define MIN_BACKOFF_NS		(100 * NSEC_PER_USEC)
+#define MAX_BACKOFF_NS		(4 * NSEC_PER_SEC)
 
 /* How many huge pages to zero, given those that the node could @spare. */
 u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare)
@@ -32,7 +38,48 @@ bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault)
 	pooled = fault->in;
 	pooled.supply = CBMM_SUPPLY_POOL;
 	return !cbmm_lacks_headroom(&pooled, &needed) &&
-	       cbmm_alloc_cost(&pooled) <= pooled.stall_ns;
+	       (cbmm_alloc_cost(&pooled) <= pooled.stall_ns || cbmm_may_stall(&pooled));
+}
+
+/* Would a fault that got no pool page have had one, had there been enough? */
+bool cbmm_missed_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason)
+{
+	return reason != CBMM_REASON_OTHER_SIZE && !fault->in.pinning &&
+	       cbmm_worth_prezeroing(fault);
+}
+
+/* In the unit of its arguments */
+u64 cbmm_pool_cap(u64 setting, u64 node_size)
+{
+	return min(setting, node_size / MAX_SHARE_OF_NODE);
+}
+
+/* Of a pool that meets its demand. A surplus may be wanted again, and so goes by halves. */
+u32 cbmm_pool_keeps(u32 demand, u32 pooled, u32 cap, bool half_life_over)
+{
+	return min(cap, half_life_over ? (pooled + min(demand, cap)) / 2 : pooled);
+}
+
+/*
+ * One user could take each page as soon as it is zeroed. So a user leaves pages in
+ * the pool while others want them: half the cap if all that was lately taken went to
+ * this user, and in proportion for less. Whoever had the least reaches deepest. With
+ * a cap of 32, a user who took 30 of 40 pages leaves 12.
+ */
+bool cbmm_pool_offers(u32 pooled, u32 cap, struct cbmm_pool_use own, struct cbmm_pool_use all)
+{
+	u32 all_taken = max3(all.taken, own.taken, 1U);
+
+	if (!pooled)
+		return false;
+	return pooled + own.demand > all.demand ||
+	       pooled > DIV_ROUND_CLOSEST((u64)cap * own.taken, 2ULL * all_taken);
+}
+
+/* The pause before the next try. Short at first: a task that is about to sleep leaves the CPU. */
+u64 cbmm_prezero_backoff(u64 backoff_ns, bool progress)
+{
+	return progress ? 0 : clamp_t(u64, 2 * backoff_ns, MIN_BACKOFF_NS, MAX_BACKOFF_NS);
 }
 
 static void price_prezero(struct cbmm_estimate *e)

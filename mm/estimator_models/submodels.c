@@ -3,7 +3,7 @@
 #include <linux/minmax.h>
 #include <linux/sizes.h>
 
-#include "models.h"
+#include "submodels.h"
 
 /* Charging and mapping a page. Not learned; it keeps every cost above zero. */
 #define MAP_NS			1000

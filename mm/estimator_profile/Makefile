@@ -1,4 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-y := parser.o parser_cells.o parser_row.o parser_values.o canonical.o
-obj-y += profile.o lookup.o regions.o lifetime.o row_log.o procfs.o procfs_reports.o
+obj-y += parser.o
+obj-y += parser_cells.o
+obj-y += parser_row.o
+obj-y += parser_values.o
+obj-y += canonical.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += parser_test.o
+obj-y += profile.o
+obj-y += regions.o
+obj-y += lookup.o

@@ -2,20 +2,13 @@
 /* From an address to the row that covers it, under RCU alone. */
 #include <linux/bsearch.h>
 
-#include "profile.h"
+#include "lookup.h"
 
 struct search {
 	unsigned long address;
 	unsigned long until;		/* the answer is the same up to here */
 	const struct cbmm_row *row;
 };
-
-const struct cbmm_binding *cbmm_binding_in_force(struct mm_estimator *est)
-{
-	const struct cbmm_binding *binding = rcu_dereference(est->binding);
-
-	return binding && READ_ONCE(binding->applies) ? binding : NULL;
-}
 
 static void try_group(struct search *s, struct cbmm_group *group, unsigned long origin)
 {
@@ -61,14 +54,15 @@ static bool length_matches(const struct cbmm_group *group, unsigned long length)
 
 /**
  * cbmm_lookup - find the first row of a table that covers a page
- * @est: the process
- * @binding: its profile, or NULL
+ * @profile: the profile, or NULL
+ * @regions: those of the process
  * @table: an order, or CBMM_TABLE_*
  * @address: the start of the page
  * @until: a page-aligned bound above @address, lowered to where the answer may change
  */
-const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_binding *binding,
-				   int table, unsigned long address, unsigned long *until)
+const struct cbmm_row *cbmm_lookup(const struct cbmm_profile *profile,
+				   struct cbmm_regions *regions, int table, unsigned long address,
+				   unsigned long *until)
 {
 	struct search s = { .address = address, .until = *until };
 	const struct cbmm_mapping *mapping = NULL;
@@ -76,11 +70,11 @@ const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_b
 	const struct cbmm_table *rows;
 	struct cbmm_group *group;
 
-	if (!cbmm_has_rows(binding, table))
+	if (!cbmm_has_rows(profile, table))
 		return NULL;
-	rows = &binding->profile->tables[table];
+	rows = &profile->tables[table];
 	if (rows->names_mappings)
-		mapping = cbmm_mapping_at(est, address, &s.until);
+		mapping = cbmm_mapping_at(regions, address, &s.until);
 	if (mapping) {
 		origin = READ_ONCE(mapping->origin);
 		remapped = READ_ONCE(mapping->remapped);
@@ -90,9 +84,11 @@ const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_b
 		if (group->region == PROFILE_ADDR)
 			try_group(&s, group, 0);
 		else if (group->region == PROFILE_HEAP)
-			try_area(&s, group, READ_ONCE(est->heap_start), cbmm_heap_end(est));
+			try_area(&s, group, READ_ONCE(regions->heap_start),
+				 cbmm_heap_end(regions));
 		else if (group->region == PROFILE_DATA)
-			try_area(&s, group, READ_ONCE(est->data_start), READ_ONCE(est->data_end));
+			try_area(&s, group, READ_ONCE(regions->data_start),
+				 READ_ONCE(regions->data_end));
 		else if (mapping && (length_matches(group, mapping->length) ||
 				     length_matches(group, remapped)))
 			try_group(&s, group, origin);
@@ -109,9 +105,12 @@ const struct cbmm_row *cbmm_lookup(struct mm_estimator *est, const struct cbmm_b
 	return s.row;
 }
 
-/* The mean benefit over the page of @order at @start, and the row that adds most to it. */
-u64 cbmm_lookup_worth(struct mm_estimator *est, const struct cbmm_binding *binding,
-		      unsigned long start, int order, const struct cbmm_row **best)
+/*
+ * The mean benefit over the page of @order at @start, and the row that adds most to
+ * it. No row counts for more than @most_ns.
+ */
+u64 cbmm_lookup_worth(const struct cbmm_profile *profile, struct cbmm_regions *regions,
+		      unsigned long start, int order, u64 most_ns, const struct cbmm_row **best)
 {
 	unsigned long address, until, end = start + (PAGE_SIZE << order);
 	u64 sum = 0, most = 0;
@@ -122,10 +121,10 @@ u64 cbmm_lookup_worth(struct mm_estimator *est, const struct cbmm_binding *bindi
 		u64 part;
 
 		until = end;
-		row = cbmm_lookup(est, binding, order, address, &until);
+		row = cbmm_lookup(profile, regions, order, address, &until);
 		if (!row)
 			continue;
-		part = min_t(u64, row->ns, CBMM_MAX_NS) * ((until - address) >> PAGE_SHIFT);
+		part = min(row->ns, most_ns) * ((until - address) >> PAGE_SHIFT);
 		sum += part;
 		if (!*best || part > most) {
 			*best = row;
@@ -136,19 +135,19 @@ u64 cbmm_lookup_worth(struct mm_estimator *est, const struct cbmm_binding *bindi
 }
 
 /* The lowest value of a stall or bloat table over a range; @fallback where it has no row. */
-u64 cbmm_lookup_limit(struct mm_estimator *est, const struct cbmm_binding *binding, int table,
+u64 cbmm_lookup_limit(const struct cbmm_profile *profile, struct cbmm_regions *regions, int table,
 		      unsigned long start, unsigned long end, u64 fallback)
 {
 	unsigned long address, until;
 	u64 lowest = U64_MAX;
 
-	if (!cbmm_has_rows(binding, table))
+	if (!cbmm_has_rows(profile, table))
 		return fallback;
 	for (address = start; address < end; address = until) {
 		const struct cbmm_row *row;
 
 		until = end;
-		row = cbmm_lookup(est, binding, table, address, &until);
+		row = cbmm_lookup(profile, regions, table, address, &until);
 		if (!row)
 			lowest = min(lowest, fallback);
 		else

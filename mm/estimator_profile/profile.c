@@ -3,6 +3,7 @@
  * A profile in memory: its rows as written, and an index in which their overlaps
  * are already resolved. All of it is charged to the task that loads it.
  */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/vmalloc.h>

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_ACTIONS_GIVE_BACK_H
+#define _MM_ESTIMATOR_ACTIONS_GIVE_BACK_H
+
+#include <linux/memcontrol.h>
+#include <linux/nodemask.h>
+
+/* These return the base pages that they freed. */
+unsigned long cbmm_give_back_gently(struct mem_cgroup *memcg, int node, unsigned long wanted);
+unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t *nodes);
+
+bool cbmm_bloated(struct folio *folio);
+
+#endif /* _MM_ESTIMATOR_ACTIONS_GIVE_BACK_H */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_ACTIONS_SURVEY_H
+#define _MM_ESTIMATOR_ACTIONS_SURVEY_H
+
+#include "../estimator_state/decision.h"
+#include "../estimator_state/process.h"
+
+#define CBMM_SURVEY_KEEPS	128
+
+/* One round of promotion for one process. */
+struct cbmm_survey {
+	unsigned long cursor;
+	u64 spent_ns;
+	u64 floor;		/* once overflowed: the worth of the worst block kept */
+	unsigned int untouched;	/* blocks that are demand for the pool */
+	unsigned int nr;
+	bool overflowed;	/* there are more blocks than were kept */
+	bool waiting;		/* a block was refused for a reason that may pass */
+	bool promoted;
+	bool drained;		/* the LRU batches of all CPUs */
+	struct cbmm_candidate best[2 * CBMM_SURVEY_KEEPS];	/* in the end, best last */
+};
+
+bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey);
+bool cbmm_worth_retrying(const struct cbmm_decision *d);
+
+#endif /* _MM_ESTIMATOR_ACTIONS_SURVEY_H */

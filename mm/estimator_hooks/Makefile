@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-y += switch.o
+obj-y += process.o
+obj-y += mappings.o
+obj-y += fault.o
+obj-y += reclaim.o
+obj-y += khugepaged.o
+obj-y += pin.o
+obj-y += pool.o
+obj-$(CONFIG_NUMA) += place.o

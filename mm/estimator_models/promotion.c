@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+/* When promotion asks again, whose turn it is, and how long it rests. */
+#include <linux/minmax.h>
+
+#include "promotion.h"
+
+#define MAX_RETRY_MS	16000
+/* How far one user may get ahead of another. */
+#define QUANTUM_NS	(10 * NSEC_PER_MSEC)
+#define IDLE_POLL_NS	(10 * NSEC_PER_MSEC)
+
+/*
+ * Could a block that was refused become worth collapsing without a fault to tell us?
+ * A source that has @revised the price may change its mind at any time.
+ */
+bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool revised)
+{
+	switch (reason) {
+	case CBMM_REASON_NO_ROW:
+		return revised;
+	case CBMM_REASON_COST:
+		return revised || e->benefit + e->share.compact + e->share.memory > e->cost;
+	case CBMM_REASON_NO_FREE_PAGE:
+	case CBMM_REASON_MEMORY:
+	case CBMM_REASON_SHARED:
+	case CBMM_REASON_FREED:
+	case CBMM_REASON_SWAPPED:
+	case CBMM_REASON_UNDONE:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Nothing tells us when memory is freed or a child exits: ask again, ever less often. */
+u32 cbmm_next_retry_ms(u32 delay_ms, bool promoted)
+{
+	return clamp_t(u32, promoted ? 0 : 2 * delay_ms, CBMM_MIN_RETRY_MS, MAX_RETRY_MS);
+}
+
+/* Benefits are claims, so they decide only among users who have had about the same time. */
+bool cbmm_has_turn(u64 used_ns, u64 least_ns)
+{
+	return used_ns <= least_ns + QUANTUM_NS;
+}
+
+/* With a budget of 1%, a collapse of 2 ms is followed by 198 ms of rest. */
+u64 cbmm_rest_owed(u64 spent_ns, u32 percent)
+{
+	return spent_ns * (100 - percent) / percent;
+}
+
+/* The CPU may fall idle, and less be owed. The longer it has not, the less often we look. */
+u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns)
+{
+	return min(owed_ns - rested_ns, max_t(u64, IDLE_POLL_NS, rested_ns / 2));
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_MODELS_PROMOTION_H
+#define _MM_ESTIMATOR_MODELS_PROMOTION_H
+
+#include "models.h"
+
+/* A collapse blocks the faults of its VMA, so wait for a pause, though not for ever. */
+#define CBMM_SETTLE_MS		100
+#define CBMM_MAX_UNSETTLED_MS	1000
+#define CBMM_MIN_RETRY_MS	250
+/* A process that never stops faulting is surveyed for at most 1% of the time. */
+#define CBMM_SURVEY_REST	100
+
+/* The work in one step of a survey, where a glance at a block or a VMA is 1 */
+#define CBMM_SURVEY_STEP_WORK	256
+#define CBMM_DECISION_WORK	4
+#define CBMM_CENSUS_WORK	16
+
+bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool revised);
+u32 cbmm_next_retry_ms(u32 delay_ms, bool promoted);
+bool cbmm_has_turn(u64 used_ns, u64 least_ns);
+u64 cbmm_rest_owed(u64 spent_ns, u32 percent);
+u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns);
+
+#endif /* _MM_ESTIMATOR_MODELS_PROMOTION_H */

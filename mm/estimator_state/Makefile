@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-y += settings.o
+obj-y += process.o
+obj-y += binding.o
+obj-y += exe.o
+obj-y += owner.o
+obj-y += machine.o
+obj-y += costs.o
+obj-y += log.o
+obj-y += row_log.o
+obj-y += speculation.o
+obj-y += census.o
+obj-y += history.o
+obj-$(CONFIG_NUMA) += nodes.o
+obj-y += compactor.o
+obj-y += pool.o

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_STATE_CENSUS_H
+#define _MM_ESTIMATOR_STATE_CENSUS_H
+
+#include <linux/mm.h>
+
+/* What is mapped in a block, in base pages. */
+struct cbmm_census {
+	unsigned int untouched;
+	unsigned int freed;		/* of those, with MADV_FREE */
+	unsigned int swapped;
+	unsigned int shared;		/* or pinned */
+	int majority_node;
+	int sampled_node;		/* of one page, picked as if at random */
+};
+
+bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
+		      struct cbmm_census *census);
+
+#endif /* _MM_ESTIMATOR_STATE_CENSUS_H */

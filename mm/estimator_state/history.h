@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_STATE_HISTORY_H
+#define _MM_ESTIMATOR_STATE_HISTORY_H
+
+#include "process.h"
+
+void cbmm_history_collapsed(struct mm_estimator *est, unsigned long address);
+void cbmm_history_disturbed(struct mm_estimator *est, unsigned long start, unsigned long end);
+void cbmm_history_recall(struct mm_estimator *est, struct cbmm_inputs *in);
+void cbmm_history_forget(struct mm_estimator *est, unsigned long start, unsigned long end);
+
+#endif /* _MM_ESTIMATOR_STATE_HISTORY_H */

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the allocator and the cgroup have left. No lock is taken, so all of it is advice. */
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
+#include "../internal.h"
+#include "machine.h"
+#include "pool.h"
+
+/* The node that a fault by the current task would try first. */
+int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order)
+{
+	return IS_ENABLED(CONFIG_NUMA) ? vma_alloc_node(vma, address, order) : 0;
+}
+
+/* The test that get_page_from_freelist() will make, for movable memory on this node alone. */
+bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
+{
+	enum zone_type highest = gfp_zone(current_gfp_context(CBMM_GFP));
+	struct zone *zones = NODE_DATA(node)->node_zones, *zone;
+
+	for (zone = zones + highest; zone >= zones; zone--)
+		if (managed_zone(zone) &&
+		    zone_watermark_ok(zone, order, wmark_pages(zone, mark), highest, ALLOC_CMA))
+			return true;
+	return false;
+}
+
+/* Free base pages beyond @reserves times what kswapd keeps free. */
+static unsigned long free_above(int node, unsigned int reserves)
+{
+	pg_data_t *pgdat = NODE_DATA(node);
+	long free = -(long)reserves * READ_ONCE(pgdat->totalreserve_pages);
+	int i;
+
+	for (i = 0; i < MAX_NR_ZONES; i++)
+		free += zone_page_state(&pgdat->node_zones[i], NR_FREE_PAGES);
+	return max(free, 0L);
+}
+
+/* Base pages that can be taken with no risk of waking kswapd. */
+unsigned long cbmm_node_spare(int node)
+{
+	return free_above(node, 2);
+}
+
+static unsigned long cgroup_headroom(struct mm_struct *mm, bool may_reclaim)
+{
+	unsigned long least = PAGE_COUNTER_MAX;
+	struct mem_cgroup *memcg;
+
+	if (mem_cgroup_disabled())
+		return least;
+
+	guard(rcu)();
+	for (memcg = mem_cgroup_from_task(rcu_dereference(mm->owner)); memcg;
+	     memcg = parent_mem_cgroup(memcg)) {
+		long left = min(READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high));
+
+		if (left == PAGE_COUNTER_MAX)
+			continue;
+		left -= page_counter_read(&memcg->memory);
+		if (may_reclaim)
+			left += memcg_page_state(memcg, NR_INACTIVE_FILE);
+		least = min_t(unsigned long, least, max(left, 0L));
+	}
+	return least;
+}
+
+/*
+ * The bytes that @mm can still take from @node. Cold page cache counts for the
+ * node, which kswapd looks after. It counts for the cgroup only if the caller
+ * @may_reclaim, since there the charge itself has to do it.
+ */
+u64 cbmm_headroom(struct mm_struct *mm, int node, bool may_reclaim)
+{
+	unsigned long pages = free_above(node, 1) +
+			      node_page_state(NODE_DATA(node), NR_INACTIVE_FILE);
+
+	pages += cbmm_pool_count(node) * HPAGE_PMD_NR;
+	return (u64)min(pages, cgroup_headroom(mm, may_reclaim)) << PAGE_SHIFT;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_STATE_MACHINE_H
+#define _MM_ESTIMATOR_STATE_MACHINE_H
+
+#include <linux/mm.h>
+
+/* From one node's free lists or not at all: that is what the estimates assume. */
+#define CBMM_GFP	(GFP_TRANSHUGE_LIGHT | __GFP_THISNODE)
+
+static inline bool cbmm_allocator_zeroes(void)
+{
+	return want_init_on_alloc(CBMM_GFP) || want_init_on_free();
+}
+
+/* And is that time spent in the allocation, rather than when the page was freed? */
+static inline bool cbmm_zeroed_by_alloc(void)
+{
+	return want_init_on_alloc(CBMM_GFP) && !want_init_on_free();
+}
+
+/* Is the current task taking a long-term pin? */
+static inline bool cbmm_pinning(void)
+{
+	return current->flags & PF_MEMALLOC_PIN;
+}
+
+int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order);
+bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark);
+unsigned long cbmm_node_spare(int node);
+u64 cbmm_headroom(struct mm_struct *mm, int node, bool may_reclaim);
+
+#endif /* _MM_ESTIMATOR_STATE_MACHINE_H */

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_STATE_PROCESS_H
+#define _MM_ESTIMATOR_STATE_PROCESS_H
+
+#include <linux/mm_estimator.h>
+#include <linux/xarray.h>
+
+#include "../estimator_models/give_back.h"
+#include "../estimator_profile/parser.h"
+#include "../estimator_profile/regions.h"
+#include "settings.h"
+
+struct cbmm_binding;
+
+enum {
+	CBMM_GOVERNED,		/* the profile applies, and has a huge row */
+	CBMM_PLACES,		/* it has a node row */
+	CBMM_SPECULATED,	/* was ever given pages that it had not touched */
+	CBMM_POPULATED,		/* base pages among them */
+	CBMM_SCATTERED,		/* they were charged to more than one cgroup */
+	CBMM_UNCHECKED_GENTLE,	/* some since give-back last looked, under this pressure */
+	CBMM_UNCHECKED_LAST,
+};
+
+/* A block that is worth collapsing. */
+struct cbmm_candidate {
+	unsigned long address;
+	u64 net;
+	u64 worth;
+};
+
+/* Owned by the promotion thread: estimator_actions/promote*.c */
+struct cbmm_promotion {
+	struct list_head link;
+	struct list_head arrival;
+	unsigned long changed;		/* bit 0: since the last survey began */
+	unsigned long first_change;
+	unsigned long last_change;
+	unsigned long next_survey;	/* at the earliest */
+	unsigned long paused_until;	/* its mmap_lock was taken */
+	unsigned long retry_at;
+	struct cbmm_candidate ceiling;	/* unless 0: blocks as good as this keep failing */
+	unsigned int retry_ms;		/* 0 if no block waits for better times */
+	unsigned int share;		/* the user's place in the fair queue */
+	unsigned int queued;
+	bool surveying;
+	u64 best_net;
+	struct cbmm_survey *survey;
+};
+
+/**
+ * struct mm_estimator - what is known of one address space
+ * @mm: the address space. This struct is freed after its exit_mmap(), so a user
+ *	of the mm keeps it, and so does any lock that keeps one of the VMAs.
+ * @link: in cbmm_processes
+ * @flags: CBMM_GOVERNED and the rest
+ * @orders: the sizes that its profile gives a benefit
+ * @adopted_by: the value of cbmm_adopter when a source chose to govern it
+ * @unprofiled_log: stands in for the log of @binding while there is none
+ * @lock: serialises changes of @binding, @refusal and the expected demand
+ * @binding: the profile in force, or NULL
+ * @refusal: why the latest load was refused, or empty
+ * @expected: profitable blocks that are mapped but untouched
+ * @expected_node: the node whose pool counts them: that of its latest fault or mapping
+ * @expected_user: the user for whom they count there
+ * @regions: where the regions that rows name are
+ * @last_placed: stands for the block and row of the latest placement recorded
+ * @promotion: its place in the queue for promotion
+ * @history: block number to what became of its latest collapse
+ * @speculated_at: when it was last given pages that it had not touched
+ * @speculated_in: the id of the cgroup that was charged for them, or 0
+ * @give_back_lock: lets one reclaimer at a time move the cursors
+ * @give_back_cursor: where an unfinished search for unused pages stopped, or 0
+ * @give_back_asker: stands for the cgroup and node of the last gentle search that ended
+ * @give_back_ended: when that was
+ */
+struct mm_estimator {
+	struct mm_struct *mm;
+	struct list_head link;
+	unsigned long flags;
+	unsigned long orders;
+	unsigned int adopted_by;
+	struct xarray unprofiled_log;
+
+	spinlock_t lock;
+	struct cbmm_binding __rcu *binding;
+	char refusal[PROFILE_ERROR_SIZE + 24];
+	unsigned int expected;
+	int expected_node;
+	unsigned int expected_user;
+
+	struct cbmm_regions regions;
+	unsigned long last_placed;
+	struct cbmm_promotion promotion;
+	struct xarray history;
+	unsigned long speculated_at;
+	u64 speculated_in;
+	struct mutex give_back_lock;
+	unsigned long give_back_cursor[NR_CBMM_PRESSURES];
+	u64 give_back_asker;
+	unsigned long give_back_ended;
+};
+
+extern struct list_head cbmm_processes;
+extern unsigned int cbmm_nr_processes;
+extern spinlock_t cbmm_processes_lock;
+extern atomic_t cbmm_nr_governed;
+/* Changes with the source that adopts processes, which ends every adoption. Never 0. */
+extern unsigned int cbmm_adopter;
+
+struct mm_estimator *cbmm_attach(struct mm_struct *mm);
+void cbmm_unlist(struct mm_estimator *est);
+void cbmm_detach(struct mm_estimator *est);
+struct mm_estimator *cbmm_next_in_turn(void);
+void cbmm_visit(struct mm_estimator *est, void (*visit)(struct mm_estimator *est, void *data),
+		void *data);
+
+/* NULL if the process has never had a profile. */
+static inline struct mm_estimator *cbmm_of(struct mm_struct *mm)
+{
+	return READ_ONCE(mm->estimator);
+}
+
+static inline bool cbmm_adopted(struct mm_estimator *est)
+{
+	return mm_estimator_may_adopt() && READ_ONCE(est->adopted_by) == READ_ONCE(cbmm_adopter);
+}
+
+/* Are the large pages of this process put to the estimator, if only in shadow mode? */
+static inline bool cbmm_decides(struct mm_estimator *est)
+{
+	if (cbmm_off() || !cbmm_setting(huge))
+		return false;
+	if (cbmm_adopted(est))
+		return true;
+	return test_bit(CBMM_GOVERNED, &est->flags);
+}
+
+/* And do its verdicts count? */
+static inline bool cbmm_governs(struct mm_estimator *est)
+{
+	return cbmm_setting(mode) == CBMM_MODE_ON && cbmm_decides(est);
+}
+
+#endif /* _MM_ESTIMATOR_STATE_PROCESS_H */
