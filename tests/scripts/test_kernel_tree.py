@@ -189,6 +189,94 @@ class Patches(ToyKernelTest):
         self.succeed("../linux/tools/testing/selftests/cbmm/run.sh")
 
 
+class GrowingFiles(ToyKernelTest):
+    EARLY = """\
+/* The core */
+#include "core.h"
+
+static int counts[] = {
+	COUNT(a, 1),
+	COUNT(b, 2),
+};
+
+void run(void)
+{
+	first();
+	last();
+}
+"""
+    WHOLE = """\
+/* The core */
+#include "core.h"
+#include "pool.h"
+
+static int counts[] = {
+	COUNT(a, 1),
+	COUNT(pool,
+	      3),
+	COUNT(b, 2),
+};
+
+/* Why it is filled */
+static void fill_pool(int one,
+		      int two)
+{
+	if (one)
+		goto out;
+
+out:
+	two();
+}
+
+void run(void)
+{
+	first();
+	/* Why here */
+	if (wanted() &&
+	    allowed())
+		fill_pool(1, 2);
+	if (pool_is_full()) {
+		one();
+		two();
+	}
+	last();
+}
+"""
+
+    def setUp(self):
+        super().setUp()
+        self.write("patches/cover-letter", "Subject\n\nText\n")
+        self.write("mm/cbmm/Makefile", "obj-y += core.o\nobj-y += pool.o\n")
+        self.write("mm/cbmm/core.c", self.WHOLE)
+        for name in "core.h", "pool.c", "pool.h":
+            self.write(f"mm/cbmm/{name}", "/* New */\n")
+        self.commit("mm: add the core")
+        self.commit("mm: add a pool", "mm/memory.c", "memory\npool\n")
+        self.claim("pool[_,(]")
+
+    def claim(self, pattern):
+        pool = ["mm/cbmm/pool.c", "mm/cbmm/pool.h", f"mm/cbmm/core.c {pattern}"]
+        series = ["mm-add-the-core.patch", "\tmm/cbmm", "mm-add-a-pool.patch"]
+        self.write("patches/series", "\n".join(series + [f"\t{line}" for line in pool]) + "\n")
+        self.make("refresh", "FORCE=1")
+
+    def test_file_grows_with_the_patch_that_claims_its_lines(self):
+        self.make("series")
+        self.assertEqual(self.git("show", "cbmm-series^:mm/cbmm/core.c"), self.EARLY)
+        self.assertEqual(self.git("show", "cbmm-series^:mm/cbmm/Makefile"), "obj-y += core.o\n")
+        self.assertEqual(self.git("show", "cbmm-series:mm/cbmm/core.c"), self.WHOLE)
+
+    def test_claim_that_matches_nothing(self):
+        self.claim("no such line")
+        self.make_fails("no 'no such line' in mm/cbmm/core.c", "series")
+
+    def test_one_patch_alone(self):
+        self.make("series", "ONLY=core")
+        self.assertEqual(os.listdir(self.root / "build/series"), ["0001-mm-add-the-core.patch"])
+        self.assertEqual(self.git("show", "cbmm-series:mm/cbmm/core.c"), self.EARLY)
+        self.make_fails("no patch in patches/series has 'typo'", "series", "ONLY=typo")
+
+
 class Building(ToyKernelTest):
     CONFIG = "build/x86_64/kernel-test/.config"
 
