@@ -49,7 +49,8 @@ static int visit_pmd(pmd_t *pmd, unsigned long start, unsigned long end, struct 
 		return 0;
 	walk->action = ACTION_CONTINUE;
 	if (pmd_present(*pmd))
-		ended = extend(walk->private, vm_normal_page_pmd(walk->vma, start, *pmd), start, end);
+		ended = extend(walk->private, vm_normal_page_pmd(walk->vma, start, *pmd),
+			       start, end);
 	spin_unlock(ptl);
 	return ended;
 }

@@ -68,7 +68,8 @@ struct folio *cbmm_pool_take(int node)
 
 bool cbmm_pool_may_fill(int node)
 {
-	return !atomic_read(&pauses) && time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
+	return !atomic_read(&pauses) &&
+	       time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
 }
 
 /* Zero one more chunk. Returns its size in bytes, or -errno. */

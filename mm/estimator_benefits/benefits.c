@@ -12,6 +12,19 @@ static const struct cbmm_source * const sources[] = {
 #endif
 };
 
+void cbmm_benefit_orders_changed(void)
+{
+	static DEFINE_MUTEX(lock);
+	unsigned long orders = 0;
+
+	guard(mutex)(&lock);
+	guard(rcu)();
+	for (int i = 0; i < ARRAY_SIZE(sources); i++)
+		if (sources[i]->orders)
+			orders |= sources[i]->orders();
+	WRITE_ONCE(cbmm_common_orders, orders);
+}
+
 void cbmm_benefit_of_page(struct mm_estimator *est, unsigned long address, int order,
 			  struct cbmm_benefit *benefit)
 {

@@ -63,7 +63,12 @@ static void bpf_revise(struct cbmm_decision *d)
 		count_vm_event(CBMM_MODEL_CLAMPED);
 }
 
-/* A model may find worth anywhere. */
+/* A model may find worth in any size, and anywhere. */
+static unsigned long bpf_orders(void)
+{
+	return rcu_access_pointer(model) ? THP_ORDERS_ALL_ANON : 0;
+}
+
 static u64 bpf_bound(struct mm_estimator *est, unsigned long address, unsigned long *until)
 {
 	return rcu_access_pointer(model) ? CBMM_MAX_NS : 0;
@@ -84,6 +89,7 @@ static bool bpf_populating(struct mm_estimator *est, unsigned long address, unsi
 }
 
 const struct cbmm_source cbmm_bpf_source = {
+	.orders = bpf_orders,
 	.bound = bpf_bound,
 	.populates = bpf_populates,
 	.populating = bpf_populating,
@@ -130,7 +136,7 @@ void cbmm_bpf_set_model(struct cbmm_model_ops *ops)
 {
 	rcu_assign_pointer(model, ops);
 	WRITE_ONCE(cbmm_adopter, cbmm_adopter + 1 ?: 1);
-	WRITE_ONCE(cbmm_common_orders, ops ? THP_ORDERS_ALL_ANON : 0);
+	cbmm_benefit_orders_changed();
 	if (ops && ops->governs)
 		static_branch_enable(&mm_estimator_adopting);
 	else

@@ -6,6 +6,8 @@
 
 /**
  * struct cbmm_source - something that knows what actions are worth
+ * @orders: the sizes that it prices beyond those of a profile's huge rows. It calls
+ *	cbmm_benefit_orders_changed() when they change.
  * @page: says what the large page of @order at @address is worth. The first source
  *	that returns true is believed.
  * @bound: the most that the block at @address may be worth, so that a survey can
@@ -18,10 +20,10 @@
  *	The model judges the limits afterwards.
  *
  * All are optional, run under RCU, and must be quick for a process that is not theirs.
- * A source that prices sizes which the profile does not adds them to
- * cbmm_common_orders; one that governs processes without a huge row adopts them.
+ * One with @page needs @bound too, or promotion will pass its memory over.
  */
 struct cbmm_source {
+	unsigned long (*orders)(void);
 	bool (*page)(struct mm_estimator *est, unsigned long address, int order,
 		     struct cbmm_benefit *benefit);
 	u64 (*bound)(struct mm_estimator *est, unsigned long address, unsigned long *until);
@@ -30,6 +32,8 @@ struct cbmm_source {
 			   struct cbmm_benefit *benefit);
 	void (*revise)(struct cbmm_decision *d);
 };
+
+void cbmm_benefit_orders_changed(void);
 
 extern const struct cbmm_source cbmm_row_source;
 extern const struct cbmm_source cbmm_bpf_source;

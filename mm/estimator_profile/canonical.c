@@ -4,7 +4,6 @@
 #include <linux/string.h>
 
 #include "parser.h"
-#include "parser_row.h"
 
 struct row_text {
 	char *buf;
@@ -25,7 +24,7 @@ static void put_action(struct row_text *text, const struct profile_row *row,
 {
 	u64 size = 1ULL << (machine->page_shift + row->order);
 
-	put(text, "%s", profile_action_names[row->action]);
+	put(text, "%s", profile_kinds[row->action].name);
 	if (row->action != PROFILE_HUGE || row->order == machine->pmd_order)
 		return;
 	if (size < SZ_1M)
@@ -96,21 +95,19 @@ static void put_path(struct row_text *text, const char *path)
 
 static void put_value(struct row_text *text, const struct profile_row *row)
 {
-	switch (row->action) {
-	case PROFILE_HUGE:
-	case PROFILE_STALL:
+	switch (profile_kinds[row->action].value) {
+	case PROFILE_TIME:
 		put(text, "%lluns", row->ns);
 		break;
-	case PROFILE_BLOAT:
-	case PROFILE_EAGER:
+	case PROFILE_SHARE:
 		put_share(text, row->share);
 		break;
-	case PROFILE_NODE:
+	case PROFILE_NODES:
 		put(text, "%u", row->first_node);
 		if (row->last_node != row->first_node)
 			put(text, "-%u", row->last_node);
 		break;
-	case PROFILE_EXE:
+	case PROFILE_PATH:
 		put_path(text, row->path);
 		break;
 	}

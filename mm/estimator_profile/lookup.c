@@ -134,7 +134,7 @@ u64 cbmm_lookup_worth(const struct cbmm_profile *profile, struct cbmm_regions *r
 	return sum >> order;
 }
 
-/* The lowest value of a stall or bloat table over a range; @fallback where it has no row. */
+/* The lowest value of a table of times or shares over a range; @fallback where it has no row. */
 u64 cbmm_lookup_limit(const struct cbmm_profile *profile, struct cbmm_regions *regions, int table,
 		      unsigned long start, unsigned long end, u64 fallback)
 {
@@ -150,8 +150,10 @@ u64 cbmm_lookup_limit(const struct cbmm_profile *profile, struct cbmm_regions *r
 		row = cbmm_lookup(profile, regions, table, address, &until);
 		if (!row)
 			lowest = min(lowest, fallback);
+		else if (profile_kinds[row->action].value == PROFILE_TIME)
+			lowest = min(lowest, row->ns);
 		else
-			lowest = min(lowest, table == CBMM_TABLE_STALL ? row->ns : row->share);
+			lowest = min_t(u64, lowest, row->share);
 	}
 	return lowest;
 }

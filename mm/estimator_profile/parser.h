@@ -31,8 +31,30 @@ enum profile_action {
 	PROFILE_BLOAT,
 	PROFILE_EAGER,
 	PROFILE_NODE,
-	PROFILE_EXE,
+	PROFILE_EXE,			/* last, since it covers no memory */
 };
+
+/* Which member of a row holds its value */
+enum profile_value {
+	PROFILE_TIME,
+	PROFILE_SHARE,
+	PROFILE_NODES,
+	PROFILE_PATH,
+};
+
+/**
+ * struct profile_kind - all that sets one kind of row apart, until a model reads it
+ * @name: in the action column
+ * @value: the type of its value
+ * @is_limit: it restricts the decisions of other rows, and has none of its own
+ */
+struct profile_kind {
+	const char *name;
+	enum profile_value value;
+	bool is_limit;
+};
+
+extern const struct profile_kind profile_kinds[PROFILE_EXE + 1];
 
 enum profile_region {
 	PROFILE_ANY,

@@ -12,13 +12,13 @@
 /* How much of a cell a cause shows, so that the advice after it always fits. */
 #define SHOWN_CELL_SIZE	44
 
-const char * const profile_action_names[PROFILE_EXE + 1] = {
-	[PROFILE_HUGE]	= "huge",
-	[PROFILE_STALL]	= "stall",
-	[PROFILE_BLOAT]	= "bloat",
-	[PROFILE_EAGER]	= "eager",
-	[PROFILE_NODE]	= "node",
-	[PROFILE_EXE]	= "exe",
+const struct profile_kind profile_kinds[PROFILE_EXE + 1] = {
+	[PROFILE_HUGE]	= { .name = "huge", .value = PROFILE_TIME },
+	[PROFILE_STALL]	= { .name = "stall", .value = PROFILE_TIME, .is_limit = true },
+	[PROFILE_BLOAT]	= { .name = "bloat", .value = PROFILE_SHARE, .is_limit = true },
+	[PROFILE_EAGER]	= { .name = "eager", .value = PROFILE_SHARE },
+	[PROFILE_NODE]	= { .name = "node", .value = PROFILE_NODES },
+	[PROFILE_EXE]	= { .name = "exe", .value = PROFILE_PATH },
 };
 
 int profile_refuse_cell(struct profile_parser *parser, const char *name, const char *cell,
@@ -65,8 +65,8 @@ static int read_action(struct profile_parser *parser, const char *cell, struct p
 		return read_page_size(parser, cell, row);
 	}
 
-	for (unsigned int action = 0; action < ARRAY_SIZE(profile_action_names); action++) {
-		if (strcasecmp(cell, profile_action_names[action]))
+	for (unsigned int action = 0; action < ARRAY_SIZE(profile_kinds); action++) {
+		if (strcasecmp(cell, profile_kinds[action].name))
 			continue;
 		row->action = action;
 		row->order = action == PROFILE_HUGE ? parser->machine->pmd_order : 0;
@@ -136,19 +136,17 @@ static int read_value(struct profile_parser *parser, const struct profile_cells 
 	const char *value = cells->cell[PROFILE_COLUMN_VALUE];
 	const char *problem = NULL;
 
-	switch (row->action) {
-	case PROFILE_HUGE:
-	case PROFILE_STALL:
+	switch (profile_kinds[row->action].value) {
+	case PROFILE_TIME:
 		problem = profile_read_time(value, &row->ns);
 		break;
-	case PROFILE_BLOAT:
-	case PROFILE_EAGER:
+	case PROFILE_SHARE:
 		problem = profile_read_share(value, &row->share);
 		break;
-	case PROFILE_NODE:
+	case PROFILE_NODES:
 		problem = profile_read_nodes(value, &row->first_node, &row->last_node);
 		break;
-	case PROFILE_EXE:
+	case PROFILE_PATH:
 		problem = check_path(value, cells->comment);
 		row->path = value;
 		break;

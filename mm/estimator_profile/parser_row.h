@@ -7,8 +7,6 @@
 /* The smallest large page that anonymous memory can have. */
 #define PROFILE_MIN_ORDER	2
 
-extern const char * const profile_action_names[PROFILE_EXE + 1];
-
 /* Fill @row from @cells, or refuse the file. Returns 0 or -EINVAL. */
 int profile_read_row(struct profile_parser *parser, const struct profile_cells *cells,
 		     struct profile_row *row);

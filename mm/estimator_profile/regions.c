@@ -103,8 +103,8 @@ static void count_pieces(struct cbmm_regions *regions, struct cbmm_mapping *name
  * Copy the names in [@from, @to) of @source to vacant addresses of @regions, @shift
  * further on. Pieces that shared a name go on doing so.
  */
-static int copy_pieces(struct cbmm_regions *regions, struct cbmm_regions *source, unsigned long from,
-		       unsigned long to, unsigned long shift, gfp_t gfp)
+static int copy_pieces(struct cbmm_regions *regions, struct cbmm_regions *source,
+		       unsigned long from, unsigned long to, unsigned long shift, gfp_t gfp)
 {
 	unsigned long at, start, end, shared_until = from;
 	struct cbmm_mapping *name;
@@ -159,7 +159,8 @@ void cbmm_regions_unname(struct cbmm_regions *regions, unsigned long from, unsig
 			tail_stays = false;
 		change = head_stays + tail_stays - 1;
 		/* Not charged: freeing memory must not be what sets off the OOM killer. */
-		cbmm_tree_store(&regions->mappings, max(start, from), (tail_stays ? to : end) - 1, NULL,
+		cbmm_tree_store(&regions->mappings, max(start, from),
+				(tail_stays ? to : end) - 1, NULL,
 				change > 0 ? GFP_NAMES : GFP_NAMES & ~__GFP_ACCOUNT);
 		if (!head_stays && start == name->origin && name->nr_pieces + change)
 			move_origin(regions, name, min(end, to));
@@ -240,8 +241,9 @@ static void set_end(struct cbmm_mapping *name, unsigned long end)
 static void resize(struct cbmm_regions *regions, unsigned long kept_end, unsigned long new_end)
 {
 	unsigned long start, end;
-	struct cbmm_mapping *name = next_piece(regions, kept_end - PAGE_SIZE, kept_end, &start, &end);
+	struct cbmm_mapping *name;
 
+	name = next_piece(regions, kept_end - PAGE_SIZE, kept_end, &start, &end);
 	if (!name)
 		return;
 	set_end(name, new_end);

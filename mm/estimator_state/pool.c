@@ -49,7 +49,9 @@ unsigned int cbmm_pool_limit(int node)
 {
 	unsigned long pages = (unsigned long)cbmm_setting(pool_max_mb) << (20 - PAGE_SHIFT);
 
-	return cbmm_pool_enabled() ? cbmm_pool_cap(pages, node_present_pages(node)) >> PMD_ORDER : 0;
+	if (!cbmm_pool_enabled())
+		return 0;
+	return cbmm_pool_cap(pages, node_present_pages(node)) >> PMD_ORDER;
 }
 
 unsigned int cbmm_pool_count(int node)
@@ -72,7 +74,8 @@ static unsigned int user_of(struct mm_estimator *est)
 static struct cbmm_pool_use use_of(const struct usage *usage)
 {
 	return (struct cbmm_pool_use) {
-		.demand = max(atomic_read(&usage->expected), 0) + max(atomic_read(&usage->recent), 0),
+		.demand = max(atomic_read(&usage->expected), 0) +
+			  max(atomic_read(&usage->recent), 0),
 		.taken = max(atomic_read(&usage->taken), 0),
 	};
 }

@@ -6,6 +6,7 @@
 
 static const char *request_text(const struct profile_row *row)
 {
+	const struct profile_kind *kind = &profile_kinds[row->action];
 	double percent = 100.0 * row->share / PROFILE_WHOLE;
 
 	switch (row->action) {
@@ -23,7 +24,7 @@ static const char *request_text(const struct profile_row *row)
 			return format("node %u", row->first_node);
 		return format("nodes %u-%u, interleaved", row->first_node, row->last_node);
 	default:
-		return row->path;
+		return row->action == PROFILE_EXE ? row->path : kind->name;
 	}
 }
 

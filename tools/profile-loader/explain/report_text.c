@@ -41,7 +41,7 @@ static const char *silence_text(const struct row *row, bool overruled)
 {
 	if (row->is.action == PROFILE_HUGE && !row->is.ns)
 		return "The value is 0, so this memory gets no such pages. Its decisions count as no-row, below.";
-	if (row->is.action == PROFILE_STALL || row->is.action == PROFILE_BLOAT)
+	if (profile_kinds[row->is.action].is_limit)
 		return "This row is a limit. What it refuses is listed under the huge rows.";
 	if (overruled)
 		return "No decision yet; see above.";

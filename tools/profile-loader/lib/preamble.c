@@ -44,8 +44,8 @@ static bool is_row(const struct profile_cells *cells)
 	if (cells->count > 1 && !strncasecmp(cells->cell[0], "huge-", strlen("huge-")) &&
 	    isdigit(cells->cell[0][strlen("huge-")]))
 		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(profile_action_names); i++)
-		if (cells->count > 1 && !strcasecmp(cells->cell[0], profile_action_names[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(profile_kinds); i++)
+		if (cells->count > 1 && !strcasecmp(cells->cell[0], profile_kinds[i].name))
 			return true;
 	return is_directive(cells) || isdigit(*value) || *value == '/';
 }
