@@ -153,8 +153,8 @@ unsigned long mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priori
 				   unsigned long nr_to_reclaim, bool may_unmap);
 /* An OOM kill is next, in @memcg or on @nodes (NULL: any). True if memory was freed instead. */
 bool mm_estimator_last_resort(struct mem_cgroup *memcg, const nodemask_t *nodes);
-/* Is this anonymous folio, which is locked, large with pages that only a profile added? */
-bool mm_estimator_bloated(struct folio *folio);
+/* May unmap what is unused of a locked and isolated folio, splitting it onto @list. */
+void mm_estimator_before_swap(struct folio *folio, struct list_head *list);
 /* @vma has dropped part of a large folio. Does not sleep. */
 void mm_estimator_partly_unmapped(struct vm_area_struct *vma, struct folio *folio);
 

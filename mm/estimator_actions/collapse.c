@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collapsing one block: for khugepaged, for the promotion thread, or before a pin. */
 #include <linux/khugepaged.h>
+#include <linux/memcontrol.h>
 #include <linux/sched/cputime.h>
 #include <linux/swap.h>
 
@@ -37,6 +38,20 @@ static void learn(const struct cbmm_decision *d, u64 copy_ns)
 	cbmm_check_estimate(CBMM_CHECKED_COLLAPSE, zero_ns + d->estimate.share.copy, copy_ns);
 }
 
+/* The charge was forced, under the locks. The headroom counted on the cgroup's cold cache. */
+static void repay_overdraft(struct mm_struct *mm)
+{
+	struct mem_cgroup *own = get_mem_cgroup_from_mm(mm), *memcg;
+
+	for (memcg = own; memcg; memcg = parent_mem_cgroup(memcg)) {
+		long over = page_counter_read(&memcg->memory) - READ_ONCE(memcg->memory.max);
+
+		if (over > 0)
+			try_to_free_mem_cgroup_pages(memcg, over, GFP_KERNEL, 0, NULL);
+	}
+	mem_cgroup_put(own);
+}
+
 /* Carry out a grant. The caller holds a user of the mm, and no lock. */
 bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
 {
@@ -57,7 +72,8 @@ bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
 	learn(d, ended - allocated);
 	count_vm_event(CBMM_PROMOTED);
 	cbmm_history_collapsed(est, in->address);
-	if (in->untouched)
-		cbmm_speculate(est, false);
+	/* Even if the block was full: the process may have freed some of it since. */
+	cbmm_speculate(est, false);
+	repay_overdraft(est->mm);
 	return true;
 }

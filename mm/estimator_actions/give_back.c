@@ -9,6 +9,7 @@
  * one too.
  */
 #include <linux/rmap.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/swap.h>
@@ -30,6 +31,8 @@ struct request {
 	unsigned long wanted;
 	unsigned long freed;
 	long work;			/* that is left */
+	u64 deadline;			/* for how much is read is up to the process */
+	bool strangers;			/* search processes of other cgroups too */
 	bool busy;			/* something could be had in a moment */
 };
 
@@ -60,10 +63,9 @@ static bool give_back_folio(struct request *request, struct mm_estimator *est,
 {
 	long unused, nr = folio_nr_pages(folio);
 
-	if (!may_take(request, folio))
+	if (folio_maybe_dma_pinned(folio) || !may_take(request, folio))
 		return false;
 	unused = cbmm_unused_pages(folio, 0, nr);
-	request->work -= unused;
 	if (!cbmm_worth_giving_back(request->pressure, nr, unused,
 				    cbmm_bloat_limit(est, address, address + PAGE_SIZE)))
 		return true;
@@ -81,10 +83,15 @@ static bool give_back_folio(struct request *request, struct mm_estimator *est,
 static bool spend(struct request *request, long work)
 {
 	if (request->freed >= request->wanted || request->work <= 0 ||
-	    fatal_signal_pending(current))
+	    local_clock() > request->deadline || fatal_signal_pending(current))
 		return false;
 	request->work -= work;
 	return true;
+}
+
+static struct cbmm_search *search_of(const struct request *request, struct mm_estimator *est)
+{
+	return &est->give_back_searches[request->asker % ARRAY_SIZE(est->give_back_searches)];
 }
 
 static void begin_search(struct request *request, struct mm_estimator *est)
@@ -130,8 +137,8 @@ static void give_back_process(struct mm_estimator *est, void *data)
 		}
 		WRITE_ONCE(*cursor, walk.address < walk.end ? walk.address | FIRST_ADDRESS : 0);
 		if (!*cursor && request->asker && !request->busy) {
-			WRITE_ONCE(est->give_back_asker, request->asker);
-			WRITE_ONCE(est->give_back_ended, jiffies);
+			WRITE_ONCE(search_of(request, est)->asker, request->asker);
+			WRITE_ONCE(search_of(request, est)->ended, jiffies);
 		}
 	}
 	mutex_unlock(&est->give_back_lock);
@@ -140,9 +147,10 @@ static void give_back_process(struct mm_estimator *est, void *data)
 /* Pages that are left for others keep a process unchecked, but are no news to this asker. */
 static bool just_searched(const struct request *request, struct mm_estimator *est)
 {
-	unsigned long ended = READ_ONCE(est->give_back_ended);
+	const struct cbmm_search *search = search_of(request, est);
+	unsigned long ended = READ_ONCE(search->ended);
 
-	return request->asker && request->asker == READ_ONCE(est->give_back_asker) &&
+	return request->asker && request->asker == READ_ONCE(search->asker) &&
 	       time_before(READ_ONCE(est->speculated_at), ended) &&
 	       time_before(jiffies, ended + msecs_to_jiffies(CBMM_GENTLE_REST_MS));
 }
@@ -155,7 +163,7 @@ static bool may_search(const struct request *request, struct mm_estimator *est)
 	if (just_searched(request, est))
 		return false;
 	return !request->memcg || mm_match_cgroup(est->mm, request->memcg) ||
-	       cbmm_left_charges(est);
+	       (request->strangers && cbmm_left_charges(est));
 }
 
 /* Goes on from where the last round stopped, so that every process has its turn. */
@@ -165,9 +173,11 @@ unsigned long cbmm_give_back_gently(struct mem_cgroup *memcg, int node, unsigned
 		.pressure = CBMM_PRESSURE_GENTLE,
 		.memcg = memcg,
 		.nodes = nodemask_of_node(node),
-		.asker = (memcg ? memcg->css.serial_nr : 0) * MAX_NUMNODES + node + 1,
+		.asker = (memcg ? memcg->css.serial_nr : 0) * (MAX_NUMNODES + 1) + node + 1,
 		.wanted = wanted,
 		.work = cbmm_give_back_work(CBMM_PRESSURE_GENTLE),
+		.deadline = local_clock() + CBMM_GENTLE_NS,
+		.strangers = true,
 	};
 	unsigned int left;
 
@@ -181,10 +191,11 @@ unsigned long cbmm_give_back_gently(struct mem_cgroup *memcg, int node, unsigned
 	return request.freed;
 }
 
-static void last_round(struct request *request)
+static void last_round(struct request *request, bool strangers)
 {
 	struct mm_estimator *est;
 
+	request->strangers = strangers;
 	guard(spinlock)(&cbmm_processes_lock);
 	list_for_each_entry(est, &cbmm_processes, link) {
 		if (!spend(request, 1))
@@ -202,6 +213,7 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 		.nodes = *nodes,
 		.wanted = HPAGE_PMD_NR,
 		.work = cbmm_give_back_work(CBMM_PRESSURE_LAST),
+		.deadline = U64_MAX,
 	};
 	/* As in reclaim, nothing that this calls may come back here. */
 	unsigned int flags = memalloc_noreclaim_save();
@@ -209,7 +221,10 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 
 	for (retries = CBMM_BUSY_RETRIES; ; retries--) {
 		request.busy = false;
-		last_round(&request);
+		last_round(&request, false);
+		/* These may be large, and hold little or nothing of this cgroup's. */
+		if (memcg && !request.freed)
+			last_round(&request, true);
 		if (request.freed || !request.busy || !retries)
 			break;
 		schedule_timeout_killable(IN_FLIGHT / CBMM_BUSY_RETRIES);
@@ -218,28 +233,50 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 	return request.freed;
 }
 
-static bool stop_at_speculator(struct folio *folio, struct vm_area_struct *vma,
-			       unsigned long address, void *found)
+struct owner_search {
+	int flag;
+	bool found;
+};
+
+static bool stop_at_flag(struct folio *folio, struct vm_area_struct *vma, unsigned long address,
+			 void *data)
 {
 	struct mm_estimator *est = cbmm_of(vma->vm_mm);
+	struct owner_search *search = data;
 
-	*(bool *)found = est && test_bit(CBMM_SPECULATED, &est->flags);
-	return !*(bool *)found;
+	search->found = est && test_bit(search->flag, &est->flags);
+	return !search->found;
 }
 
-/* In swap, unused pages would fill slots that could not be given back. */
-bool cbmm_bloated(struct folio *folio)
+static bool mapped_by_process_with(struct folio *folio, int flag)
 {
-	long nr = folio_nr_pages(folio);
-	bool speculated = false;
+	struct owner_search search = { .flag = flag };
 	struct rmap_walk_control control = {
-		.rmap_one = stop_at_speculator,
-		.arg = &speculated,
+		.rmap_one = stop_at_flag,
+		.arg = &search,
 		.anon_lock = folio_lock_anon_vma_read,
 		.try_lock = true,
 	};
 
 	rmap_walk(folio, &control);
-	return speculated &&
-	       cbmm_worth_giving_back(CBMM_PRESSURE_LAST, nr, cbmm_unused_pages(folio, 0, nr), 0);
+	return search.found;
+}
+
+static bool holds_unused(struct folio *folio)
+{
+	long nr = folio_nr_pages(folio);
+
+	return cbmm_worth_giving_back(CBMM_PRESSURE_LAST, nr, cbmm_unused_pages(folio, 0, nr), 0);
+}
+
+/* In swap, unused pages would fill slots that could not be given back. */
+void cbmm_give_back_before_swap(struct folio *folio, struct list_head *list)
+{
+	if (folio_test_large(folio)) {
+		if (mapped_by_process_with(folio, CBMM_SPECULATED) && holds_unused(folio))
+			split_folio_to_list(folio, list);
+	} else if (!folio_test_ksm(folio) && holds_unused(folio) &&
+		   mapped_by_process_with(folio, CBMM_POPULATED)) {
+		cbmm_remap_to_zero_page(folio);
+	}
 }

@@ -42,9 +42,11 @@ static int extend(struct run *run, struct page *page, unsigned long start, unsig
 
 static int visit_pmd(pmd_t *pmd, unsigned long start, unsigned long end, struct mm_walk *walk)
 {
-	spinlock_t *ptl = pmd_trans_huge_lock(pmd, walk->vma);
+	spinlock_t *ptl;
 	int ended = 0;
 
+	cond_resched();
+	ptl = pmd_trans_huge_lock(pmd, walk->vma);
 	if (!ptl)
 		return 0;
 	walk->action = ACTION_CONTINUE;
@@ -65,8 +67,7 @@ static int visit_pte(pte_t *pte, unsigned long start, unsigned long end, struct 
 	return extend(walk->private, vm_normal_page(walk->vma, start, entry), start, end);
 }
 
-/* Under mmap_lock. */
-void cbmm_prepare_lazy_free(struct vm_area_struct *vma, unsigned long start, unsigned long end)
+static void drop_shared(struct vm_area_struct *vma, unsigned long start, unsigned long end)
 {
 	static const struct mm_walk_ops ops = {
 		.pmd_entry = visit_pmd,
@@ -83,5 +84,13 @@ void cbmm_prepare_lazy_free(struct vm_area_struct *vma, unsigned long start, uns
 		zap_page_range_single(vma, run.start, run.end - run.start, NULL);
 		cond_resched();
 	}
+}
+
+/* Under mmap_lock. */
+void cbmm_prepare_lazy_free(struct vm_area_struct *vma, unsigned long start, unsigned long end)
+{
+	drop_shared(vma, start, end);
 	cbmm_split_range(vma->vm_mm, start, end, NULL);
+	/* Whether a large page is shared is only a guess, which its pieces may prove wrong. */
+	drop_shared(vma, start, end);
 }

@@ -44,8 +44,11 @@ void cbmm_thread_stop(struct cbmm_thread *thread)
 {
 	struct task_struct *task = rcu_replace_pointer(thread->task, NULL, true);
 
-	if (task)
-		kthread_stop(task);
+	if (!task)
+		return;
+	/* In the idle class it could keep us waiting for seconds. */
+	sched_set_normal(task, 0);
+	kthread_stop(task);
 }
 
 void cbmm_thread_wake(struct cbmm_thread *thread)

@@ -15,6 +15,9 @@
 #include "../internal.h"
 #include "unused.h"
 
+/* A page table may have 8,192 entries, and its lock is held while pages are read. */
+#define MAX_STEP	(512 * PAGE_SIZE)
+
 static bool is_zero(struct page *page)
 {
 	return !PageHWPoison(page) && pages_identical(page, ZERO_PAGE(0));
@@ -105,6 +108,8 @@ static struct folio *get_next_folio(struct cbmm_walk *walk, struct vm_area_struc
 		return get_huge_folio(vma, pmd, walk->folio_address);
 	}
 
+	end = min(end, at + MAX_STEP);
+	walk->address = end;
 	for (pte = first; at < end && !found; pte++, at += PAGE_SIZE) {
 		pte_t entry = ptep_get(pte);
 		struct page *page = pte_present(entry) ? vm_normal_page(vma, at, entry) : NULL;
@@ -114,7 +119,8 @@ static struct folio *get_next_folio(struct cbmm_walk *walk, struct vm_area_struc
 			folio_get(folio);
 			found = folio;
 			walk->folio_address = at - (folio_page_idx(folio, page) << PAGE_SHIFT);
-			walk->address = min(end, walk->folio_address + folio_size(folio));
+			walk->address = min(pmd_addr_end(at, limit),
+					    walk->folio_address + folio_size(folio));
 		}
 	}
 	pte_unmap_unlock(first, ptl);
@@ -122,8 +128,8 @@ static struct folio *get_next_folio(struct cbmm_walk *walk, struct vm_area_struc
 }
 
 /*
- * Go on by at most one block. Returns, with a reference, any folio found that could
- * be taken apart: locked and pinned memory is passed over.
+ * Go on by at most one block. Returns, with a reference, any anonymous folio found.
+ * Locked memory is passed over.
  */
 struct folio *cbmm_walk_step(struct cbmm_walk *walk)
 {
@@ -140,7 +146,7 @@ struct folio *cbmm_walk_step(struct cbmm_walk *walk)
 	unlock_vma(vma);
 
 	if (folio && (!folio_test_anon(folio) || folio_test_ksm(folio) ||
-		      folio_is_zone_device(folio) || folio_maybe_dma_pinned(folio))) {
+		      folio_is_zone_device(folio))) {
 		folio_put(folio);
 		return NULL;
 	}
@@ -170,7 +176,7 @@ long cbmm_unused_pages(struct folio *folio, long first, long end)
 }
 
 /* What split_folio() does to each of its pages, for a folio that is already one page. */
-static bool remap_to_zero_page(struct folio *folio)
+bool cbmm_remap_to_zero_page(struct folio *folio)
 {
 	struct anon_vma *anon_vma = folio_get_anon_vma(folio);
 	bool only_ours;
@@ -192,7 +198,7 @@ bool cbmm_drop_unused(struct folio *folio)
 
 	if (!folio_trylock(folio))
 		return false;
-	done = folio_test_large(folio) ? !split_folio(folio) : remap_to_zero_page(folio);
+	done = folio_test_large(folio) ? !split_folio(folio) : cbmm_remap_to_zero_page(folio);
 	folio_unlock(folio);
 	return done;
 }
@@ -214,7 +220,8 @@ void cbmm_split_range(struct mm_struct *mm, unsigned long start, unsigned long e
 			continue;
 		first = max_t(long, start - walk.folio_address, 0) >> PAGE_SHIFT;
 		after = min(end - walk.folio_address, folio_size(folio)) >> PAGE_SHIFT;
-		if ((!wanted || wanted(folio, first, after)) && !folio_lock_killable(folio)) {
+		if (!folio_maybe_dma_pinned(folio) && (!wanted || wanted(folio, first, after)) &&
+		    !folio_lock_killable(folio)) {
 			if (folio_test_large(folio))
 				split_folio(folio);
 			folio_unlock(folio);

@@ -23,6 +23,7 @@ struct cbmm_walk {
 struct folio *cbmm_walk_step(struct cbmm_walk *walk);
 long cbmm_unmapped_pages(struct folio *folio);
 long cbmm_unused_pages(struct folio *folio, long first, long end);
+bool cbmm_remap_to_zero_page(struct folio *folio);
 bool cbmm_drop_unused(struct folio *folio);
 void cbmm_split_range(struct mm_struct *mm, unsigned long start, unsigned long end,
 		      bool (*wanted)(struct folio *folio, long first, long end));

@@ -8,6 +8,7 @@
 #include "../estimator_actions/promote_queue.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/process.h"
+#include "../estimator_state/speculation.h"
 #include "mappings.h"
 
 void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long start,
@@ -18,6 +19,8 @@ void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long st
 			    !(vm_flags & VM_SHADOW_STACK);
 	struct cbmm_regions *regions = &cbmm_of(mm)->regions;
 
+	if (flags & MAP_FIXED)
+		cbmm_history_disturbed(cbmm_of(mm), start, start + len);
 	/* Naming begins with the first profile that is accepted. */
 	if (cbmm_off() || !regions->anchored)
 		return;
@@ -26,10 +29,8 @@ void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long st
 		return;
 	}
 	/* An overlay that commits or decommits part of a reservation */
-	if (private_anon && (flags & MAP_FIXED) && cbmm_wholly_named(regions, start, start + len)) {
-		cbmm_history_disturbed(cbmm_of(mm), start, start + len);
+	if (private_anon && (flags & MAP_FIXED) && cbmm_wholly_named(regions, start, start + len))
 		return;
-	}
 
 	cbmm_regions_unname(regions, start, start + len);
 	if (private_anon)
@@ -49,6 +50,8 @@ void mm_estimator_munmap(struct mm_struct *mm, unsigned long start, unsigned lon
 void mm_estimator_mremap(struct mm_struct *mm, unsigned long from, unsigned long old_len,
 			 unsigned long to, unsigned long new_len)
 {
+	if (to != from)
+		cbmm_speculation_moved(cbmm_of(mm));
 	if (!cbmm_off())
 		cbmm_regions_remap(&cbmm_of(mm)->regions, from, old_len, to, new_len);
 }

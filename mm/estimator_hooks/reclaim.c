@@ -43,9 +43,10 @@ bool mm_estimator_last_resort(struct mem_cgroup *memcg, const nodemask_t *nodes)
 	return cbmm_give_back_at_last(memcg, &short_of_memory);
 }
 
-bool mm_estimator_bloated(struct folio *folio)
+void mm_estimator_before_swap(struct folio *folio, struct list_head *list)
 {
-	return !cbmm_off() && folio_test_large(folio) && cbmm_bloated(folio);
+	if (!cbmm_off())
+		cbmm_give_back_before_swap(folio, list);
 }
 
 void mm_estimator_partly_unmapped(struct vm_area_struct *vma, struct folio *folio)

@@ -10,7 +10,7 @@
  */
 #include "give_back.h"
 
-/* 512 steps, or 4,096 pages read to their end: short, beside reclaim that struggles. */
+/* 512 steps: short, beside reclaim that struggles. */
 #define GENTLE_WORK	(512 * CBMM_GIVE_BACK_STEP)
 
 /* Priorities count down. Until half way, cold pages are easier to find than unused ones. */

@@ -10,8 +10,10 @@ enum cbmm_pressure {
 	NR_CBMM_PRESSURES
 };
 
-/* The work of one step through a process, where passing over one, or reading a page, is 1 */
+/* The work of one step through a process, where passing over one is 1 */
 #define CBMM_GIVE_BACK_STEP	8
+/* A gentle round also ends after this long. */
+#define CBMM_GENTLE_NS		(10 * NSEC_PER_MSEC)
 /* A gentle search that has ended is not made again, for the same asker, so soon. */
 #define CBMM_GENTLE_REST_MS	1000
 /* Pages are charged before they are mapped, and for so long may be out of sight. */

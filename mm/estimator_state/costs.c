@@ -68,7 +68,10 @@ u64 cbmm_cost(int node, enum cbmm_cost which)
 
 	if (time_before(jiffies, sampled_at + HALF_LIFE))
 		return ns;
-	base = max(prior(which), READ_ONCE(cost->least_ns));
+	base = prior(which);
+	/* One or two samples may all have been unlucky. */
+	if (READ_ONCE(cost->samples) >= QUICK_SAMPLES)
+		base = max(base, READ_ONCE(cost->least_ns));
 	if (ns <= base)
 		return ns;
 	return base + ((ns - base) >> min((jiffies - sampled_at) / HALF_LIFE, 63UL));

@@ -48,6 +48,11 @@ struct cbmm_promotion {
 	struct cbmm_survey *survey;
 };
 
+struct cbmm_search {
+	u64 asker;			/* stands for a cgroup and a node */
+	unsigned long ended;
+};
+
 /**
  * struct mm_estimator - what is known of one address space
  * @mm: the address space. This struct is freed after its exit_mmap(), so a user
@@ -71,8 +76,7 @@ struct cbmm_promotion {
  * @speculated_in: the id of the cgroup that was charged for them, or 0
  * @give_back_lock: lets one reclaimer at a time move the cursors
  * @give_back_cursor: where an unfinished search for unused pages stopped, or 0
- * @give_back_asker: stands for the cgroup and node of the last gentle search that ended
- * @give_back_ended: when that was
+ * @give_back_searches: the latest gentle ones that ended, by who asked
  */
 struct mm_estimator {
 	struct mm_struct *mm;
@@ -97,8 +101,7 @@ struct mm_estimator {
 	u64 speculated_in;
 	struct mutex give_back_lock;
 	unsigned long give_back_cursor[NR_CBMM_PRESSURES];
-	u64 give_back_asker;
-	unsigned long give_back_ended;
+	struct cbmm_search give_back_searches[4];
 };
 
 extern struct list_head cbmm_processes;

@@ -50,6 +50,13 @@ void cbmm_speculation_fork(struct mm_estimator *est, struct mm_estimator *parent
 	mark_unchecked(est);
 }
 
+/* Its pages have changed their addresses, perhaps to where a search has already been. */
+void cbmm_speculation_moved(struct mm_estimator *est)
+{
+	if (test_bit(CBMM_SPECULATED, &est->flags))
+		mark_unchecked(est);
+}
+
 /* May some of those pages be charged to a cgroup that the process is not in? */
 bool cbmm_left_charges(struct mm_estimator *est)
 {

@@ -6,6 +6,7 @@
 
 void cbmm_speculate(struct mm_estimator *est, bool base_pages);
 void cbmm_speculation_fork(struct mm_estimator *est, struct mm_estimator *parent);
+void cbmm_speculation_moved(struct mm_estimator *est);
 bool cbmm_left_charges(struct mm_estimator *est);
 
 /* Without a write to the shared word, if it is set already. */

@@ -240,4 +240,36 @@ TEST_F(last_resort, before_min_ttl_kills)
 	EXPECT_TRUE(intact(start, length, MEDIUM));
 }
 
+FIXTURE_VARIANT(passed_by) { bool pinned; };
+CBMM_FIXTURE(passed_by)
+FIXTURE_VARIANT_ADD(passed_by, while_pinned) { true };
+FIXTURE_VARIANT_ADD(passed_by, before_mremap) { false };
+
+/* A search goes upwards, and stops as soon as it has enough. */
+TEST_F(passed_by, last_resort_comes_back)
+{
+	char *upper, *lower;
+	int pinned = -1;
+
+	join_cgroup("job");
+	upper = bloat(LENGTH);
+	lower = bloat(LENGTH);
+	ASSERT_LT(lower, upper);
+	load_latency(ANY_BLOAT);
+	if (variant->pinned)
+		pinned = pin(lower, LENGTH, 0);
+	settle();
+	lower_for_a_moment("job", "memory.max", 2 * LENGTH - BLOCK / 4);
+	ASSERT_GT(huge_bytes(upper, LENGTH), 0);
+
+	if (variant->pinned)
+		unpin(pinned);
+	else
+		upper = move_mapping(upper, LENGTH, LENGTH);
+	lower_for_a_moment("job", "memory.max", 2 * USED + SLACK);
+	EXPECT_EQ(0, oom_events("job"));
+	EXPECT_TRUE(intact(upper, LENGTH, MEDIUM));
+	EXPECT_TRUE(intact(lower, LENGTH, MEDIUM));
+}
+
 TEST_HARNESS_MAIN

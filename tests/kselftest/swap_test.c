@@ -88,4 +88,25 @@ TEST_F_TIMEOUT(never_used, pages_take_no_swap, NO_TIMEOUT)
 	EXPECT_TRUE(intact(start, LENGTH, MEDIUM));
 }
 
+TEST_F_TIMEOUT(never_used, eager_pages_take_no_swap, NO_TIMEOUT)
+{
+	const size_t length = BLOCK, used = length / MEDIUM * PAGE;
+	char *start;
+
+	NEEDS_SWAP();
+	use_swap();
+	join_cgroup("job");
+	load("huge,any,,,0\n" ALL_EAGER);
+	start = map(length);
+	touch(start, length, MEDIUM);
+	ASSERT_EQ(length, resident_bytes(start, length));
+
+	if (variant->advised)
+		advise(start, length, MADV_PAGEOUT);
+	else
+		eventually((reclaim("job", length), !resident_bytes(start, length)));
+	EXPECT_EQ(used, swapped_bytes(start, length));
+	EXPECT_TRUE(intact(start, length, MEDIUM));
+}
+
 TEST_HARNESS_MAIN
