@@ -77,6 +77,10 @@ static void end_round(struct cbmm_promotion *p)
 		p->retry_ms = 0;
 	}
 
+	/* That may be an LRU batch, which an idle CPU keeps for ever. */
+	if (survey->held && p->retry_ms == CBMM_DRAIN_AT_RETRY_MS)
+		lru_add_drain_all();
+
 	/* Blocks that always fail must not hide all the lesser ones. */
 	if (!survey->overflowed)
 		p->ceiling.net = 0;

@@ -16,6 +16,7 @@ struct cbmm_survey {
 	unsigned int nr;
 	bool overflowed;	/* there are more blocks than were kept */
 	bool waiting;		/* a block was refused for a reason that may pass */
+	bool held;		/* one because a page had another reference */
 	bool promoted;
 	bool drained;		/* the LRU batches of all CPUs */
 	struct cbmm_candidate best[2 * CBMM_SURVEY_KEEPS];	/* in the end, best last */

@@ -116,6 +116,18 @@ TEST_F(promote, lazily_freed_pages_count_as_untouched)
 	EXPECT_STREQ("..H", block_map(start, 3));
 }
 
+/* The batch holds a reference, and nothing else here would drain it. */
+TEST_F(promote, page_that_waits_in_an_lru_batch)
+{
+	char *start;
+
+	pin_to_cpu(0);
+	load(CARELESS COLLAPSE_ONLY);
+	start = dense_blocks(1);
+	advise(start, PAGE, MADV_COLD);
+	EXPECT_BECOMES_HUGE(start, BLOCK, 100);
+}
+
 /* More than the promoter keeps track of at once */
 #define PINNED_BLOCKS 300
 
