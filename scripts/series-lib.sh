@@ -143,9 +143,9 @@ commit_patches() (
 		sed -n "s/^$1: //p" "$SCRATCH/header"
 	}
 
-	names=("${@:2}") applied=()
-	(($#)) || mapfile -t names < <(patch_names)
-	for name in "${names[@]}"; do
+	wanted=("${@:2}") applied=()
+	(($#)) || mapfile -t wanted < <(patch_names)
+	for name in "${wanted[@]}"; do
 		applied+=("$name")
 		[[ -f $PATCHES/$name ]] || die "patches/series lists $name, which does not exist"
 		tree_git mailinfo "$SCRATCH/body" "$SCRATCH/diff" <"$PATCHES/$name" >"$SCRATCH/header"

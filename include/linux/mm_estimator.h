@@ -20,12 +20,19 @@ DECLARE_STATIC_KEY_FALSE(mm_estimator_placing);
 DECLARE_STATIC_KEY_FALSE(mm_estimator_adopting);
 
 #ifdef CONFIG_CBMM
-#define mm_estimator_init(mm)	((mm)->estimator = NULL)
+static inline void mm_estimator_init(struct mm_struct *mm)
+{
+	mm->estimator = NULL;
+}
+
 /* In any mode: a profile is passed on and freed even while all else is off. */
-#define mm_estimator_knows(mm)	(!!READ_ONCE((mm)->estimator))
+static inline bool mm_estimator_knows(struct mm_struct *mm)
+{
+	return READ_ONCE(mm->estimator);
+}
 #else
-#define mm_estimator_init(mm)	do { } while (0)
-#define mm_estimator_knows(mm)	false
+static inline void mm_estimator_init(struct mm_struct *mm) { }
+static inline bool mm_estimator_knows(struct mm_struct *mm) { return false; }
 #endif
 
 static inline bool mm_estimator_used(void)
@@ -163,7 +170,7 @@ void mm_estimator_pool_resume(void);
 
 /* Pool pages cannot migrate: for the length of a scope, there are none in the range. */
 DEFINE_CLASS(mm_estimator_pool_paused, bool,
-	     if (IS_ENABLED(CONFIG_CBMM) && _T) mm_estimator_pool_resume(),
+	     IS_ENABLED(CONFIG_CBMM) && _T ? mm_estimator_pool_resume() : (void)0,
 	     IS_ENABLED(CONFIG_CBMM) && mm_estimator_pool_pause(start_pfn, end_pfn),
 	     unsigned long start_pfn, unsigned long end_pfn)
 

@@ -125,8 +125,8 @@ static void show_extent(struct seq_file *m, unsigned long start, unsigned long e
 
 static void show_region(struct seq_file *m, struct mm_estimator *est, void *line, loff_t key)
 {
+	MA_STATE(mas, &est->regions.mappings, key, key);
 	struct cbmm_regions *regions = &est->regions;
-	MA_STATE(mas, &regions->mappings, key, key);
 	const struct cbmm_mapping *piece = line;
 
 	if (line == SEQ_START_TOKEN) {

@@ -26,14 +26,15 @@ static void mark_unchecked(struct mm_estimator *est)
 void cbmm_speculate(struct mm_estimator *est, bool base_pages)
 {
 	u64 cgroup = cgroup_of(est), before = READ_ONCE(est->speculated_in);
+	unsigned long now = jiffies;
 
 	if (cgroup != before) {
 		if (before)
 			cbmm_set_flag(est, CBMM_SCATTERED);
 		WRITE_ONCE(est->speculated_in, cgroup);
 	}
-	if (READ_ONCE(est->speculated_at) != jiffies)
-		WRITE_ONCE(est->speculated_at, jiffies);
+	if (READ_ONCE(est->speculated_at) != now)
+		WRITE_ONCE(est->speculated_at, now);
 	if (base_pages)
 		cbmm_set_flag(est, CBMM_POPULATED);
 	mark_unchecked(est);

@@ -195,14 +195,14 @@ class GrowingFiles(ToyKernelTest):
 #include "core.h"
 
 static int counts[] = {
-	COUNT(a, 1),
-	COUNT(b, 2),
+\tCOUNT(a, 1),
+\tCOUNT(b, 2),
 };
 
 void run(void)
 {
-	first();
-	last();
+\tfirst();
+\tlast();
 }
 """
     WHOLE = """\
@@ -211,35 +211,35 @@ void run(void)
 #include "pool.h"
 
 static int counts[] = {
-	COUNT(a, 1),
-	COUNT(pool,
-	      3),
-	COUNT(b, 2),
+\tCOUNT(a, 1),
+\tCOUNT(pool,
+\t      3),
+\tCOUNT(b, 2),
 };
 
 /* Why it is filled */
 static void fill_pool(int one,
-		      int two)
+\t\t      int two)
 {
-	if (one)
-		goto out;
+\tif (one)
+\t\tgoto out;
 
 out:
-	two();
+\ttwo();
 }
 
 void run(void)
 {
-	first();
-	/* Why here */
-	if (wanted() &&
-	    allowed())
-		fill_pool(1, 2);
-	if (pool_is_full()) {
-		one();
-		two();
-	}
-	last();
+\tfirst();
+\t/* Why here */
+\tif (wanted() &&
+\t    allowed())
+\t\tfill_pool(1, 2);
+\tif (pool_is_full()) {
+\t\tone();
+\t\ttwo();
+\t}
+\tlast();
 }
 """
 
@@ -272,7 +272,8 @@ void run(void)
 
     def test_one_patch_alone(self):
         self.make("series", "ONLY=core")
-        self.assertEqual(os.listdir(self.root / "build/series"), ["0001-mm-add-the-core.patch"])
+        exported = [path.name for path in (self.root / "build/series").iterdir()]
+        self.assertEqual(exported, ["0001-mm-add-the-core.patch"])
         self.assertEqual(self.git("show", "cbmm-series:mm/cbmm/core.c"), self.EARLY)
         self.make_fails("no patch in patches/series has 'typo'", "series", "ONLY=typo")
 
