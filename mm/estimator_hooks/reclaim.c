@@ -5,6 +5,7 @@
 #include "../estimator_actions/give_back.h"
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/trim.h"
+#include "../estimator_state/process.h"
 
 unsigned long mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priority,
 				   unsigned long nr_to_reclaim, bool may_unmap)

@@ -17,7 +17,7 @@
 #include "switch.h"
 
 /* Patching the kernel interrupts every CPU, so a short spell of "off" does without. */
-#define UNHOOK_DELAY	HZ
+#define UNHOOK_DELAY	(10 * HZ)
 
 /**
  * struct service - a part that has to be set up, started or stopped
