@@ -52,6 +52,7 @@ static const struct btf_kfunc_id_set model_kfuncs = {
 static void set_model(struct cbmm_model_ops *ops)
 {
 	cbmm_bpf_set_model(ops);
+	cbmm_benefit_orders_changed();
 	cbmm_wake_threads();
 }
 

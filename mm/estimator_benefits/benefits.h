@@ -29,6 +29,7 @@ static inline unsigned long cbmm_priced_orders(struct mm_estimator *est)
 }
 
 /* Each asks the sources in turn: see struct cbmm_source. */
+void cbmm_benefit_orders_changed(void);
 void cbmm_benefit_of_page(struct mm_estimator *est, unsigned long address, int order,
 			  struct cbmm_benefit *benefit);
 u64 cbmm_benefit_bound(struct mm_estimator *est, unsigned long address, unsigned long *until);

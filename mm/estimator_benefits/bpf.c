@@ -136,7 +136,6 @@ void cbmm_bpf_set_model(struct cbmm_model_ops *ops)
 {
 	rcu_assign_pointer(model, ops);
 	WRITE_ONCE(cbmm_adopter, cbmm_adopter + 1 ?: 1);
-	cbmm_benefit_orders_changed();
 	if (ops && ops->governs)
 		static_branch_enable(&mm_estimator_adopting);
 	else

@@ -6,8 +6,8 @@
 
 /**
  * struct cbmm_source - something that knows what actions are worth
- * @orders: the sizes that it prices beyond those of a profile's huge rows. It calls
- *	cbmm_benefit_orders_changed() when they change.
+ * @orders: the sizes that it prices beyond those of a profile's huge rows. Whoever
+ *	changes them calls cbmm_benefit_orders_changed().
  * @page: says what the large page of @order at @address is worth. The first source
  *	that returns true is believed.
  * @bound: the most that the block at @address may be worth, so that a survey can
@@ -32,8 +32,6 @@ struct cbmm_source {
 			   struct cbmm_benefit *benefit);
 	void (*revise)(struct cbmm_decision *d);
 };
-
-void cbmm_benefit_orders_changed(void);
 
 extern const struct cbmm_source cbmm_row_source;
 extern const struct cbmm_source cbmm_bpf_source;

@@ -27,13 +27,15 @@
  * @stop: after it has become "off", or a start has failed
  * @wake: after a change that a sleeping thread would miss
  */
-static const struct service {
+struct service {
 	int (*init)(void);
 	int (*prepare)(void);
 	int (*start)(void);
 	void (*stop)(void);
 	void (*wake)(void);
-} services[] = {
+};
+
+static const struct service services[] = {
 	{ .init = cbmm_costs_init },
 	{ .prepare = cbmm_log_init },
 	{ .start = cbmm_promote_start, .stop = cbmm_promote_stop, .wake = cbmm_promote_kick_all },
