@@ -17,20 +17,6 @@
 /* Room for what goes with the canonical rows: a refusal, the header and commit. */
 #define CANONICAL_FRAME_SIZE	(2 * PROFILE_ERROR_SIZE)
 
-int profile_refuse(struct profile_parser *parser, int err, const char *fmt, ...)
-{
-	va_list args;
-
-	if (parser->err)
-		return parser->err;
-
-	va_start(args, fmt);
-	vsnprintf(parser->cause, sizeof(parser->cause), fmt, args);
-	va_end(args);
-	parser->err = err;
-	return err;
-}
-
 static int count_length_range(struct profile_parser *parser, const struct profile_row *row)
 {
 	unsigned int i;

@@ -21,6 +21,20 @@ const struct profile_kind profile_kinds[PROFILE_EXE + 1] = {
 	[PROFILE_EXE]	= { .name = "exe", .value = PROFILE_PATH },
 };
 
+int profile_refuse(struct profile_parser *parser, int err, const char *fmt, ...)
+{
+	va_list args;
+
+	if (parser->err)
+		return parser->err;
+
+	va_start(args, fmt);
+	vsnprintf(parser->cause, sizeof(parser->cause), fmt, args);
+	va_end(args);
+	parser->err = err;
+	return err;
+}
+
 int profile_refuse_cell(struct profile_parser *parser, const char *name, const char *cell,
 			const char *problem)
 {
