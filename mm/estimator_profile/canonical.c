@@ -100,7 +100,11 @@ static void put_value(struct row_text *text, const struct profile_row *row)
 		put(text, "%lluns", row->ns);
 		break;
 	case PROFILE_SHARE:
-		put_share(text, row->share);
+	case PROFILE_SHARE_OR_AUTO:
+		if (row->share == PROFILE_AUTO)
+			put(text, "auto");
+		else
+			put_share(text, row->share);
 		break;
 	case PROFILE_NODES:
 		put(text, "%u", row->first_node);

@@ -24,6 +24,7 @@
 #define PROFILE_HEADER		"action,region,start,end,value\n"
 #define PROFILE_OPEN		U64_MAX		/* no upper bound; any ordinal */
 #define PROFILE_WHOLE		1000000		/* a share of 100% */
+#define PROFILE_AUTO		(PROFILE_WHOLE + 1)	/* a share that is to be learned */
 
 enum profile_action {
 	PROFILE_HUGE,
@@ -31,6 +32,7 @@ enum profile_action {
 	PROFILE_BLOAT,
 	PROFILE_EAGER,
 	PROFILE_NODE,
+	PROFILE_DENSITY,
 	PROFILE_EXE,			/* last, since it covers no memory */
 };
 
@@ -38,6 +40,7 @@ enum profile_action {
 enum profile_value {
 	PROFILE_TIME,
 	PROFILE_SHARE,
+	PROFILE_SHARE_OR_AUTO,
 	PROFILE_NODES,
 	PROFILE_PATH,
 };
@@ -75,7 +78,7 @@ enum profile_region {
  * @start: first offset covered
  * @end: first offset not covered, or PROFILE_OPEN
  * @ns: value of huge and stall rows
- * @share: value of bloat and eager rows, out of PROFILE_WHOLE
+ * @share: value of bloat, eager and density rows, out of PROFILE_WHOLE; or PROFILE_AUTO
  * @first_node: lowest node of a node row
  * @last_node: highest node of a node row
  * @path: value of an exe row

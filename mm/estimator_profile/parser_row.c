@@ -18,6 +18,7 @@ const struct profile_kind profile_kinds[PROFILE_EXE + 1] = {
 	[PROFILE_BLOAT]	= { .name = "bloat", .value = PROFILE_SHARE, .is_limit = true },
 	[PROFILE_EAGER]	= { .name = "eager", .value = PROFILE_SHARE },
 	[PROFILE_NODE]	= { .name = "node", .value = PROFILE_NODES },
+	[PROFILE_DENSITY] = { .name = "density", .value = PROFILE_SHARE_OR_AUTO },
 	[PROFILE_EXE]	= { .name = "exe", .value = PROFILE_PATH },
 };
 
@@ -94,7 +95,7 @@ static int read_action(struct profile_parser *parser, const char *cell, struct p
 		return profile_refuse_cell(parser, "action", cell,
 					   "holds a separator; use the first row's throughout");
 	return profile_refuse_cell(parser, "unknown action", cell,
-				   "(use huge, huge-SIZE, stall, bloat, eager, node, exe, commit or clear)");
+				   "(use huge, huge-SIZE, stall, bloat, density, eager, node, exe, commit or clear)");
 }
 
 static int read_place(struct profile_parser *parser, const struct profile_cells *cells,
@@ -156,6 +157,9 @@ static int read_value(struct profile_parser *parser, const struct profile_cells 
 		break;
 	case PROFILE_SHARE:
 		problem = profile_read_share(value, &row->share);
+		break;
+	case PROFILE_SHARE_OR_AUTO:
+		problem = profile_read_share_or_auto(value, &row->share);
 		break;
 	case PROFILE_NODES:
 		problem = profile_read_nodes(value, &row->first_node, &row->last_node);

@@ -162,6 +162,15 @@ const char *profile_read_share(const char *text, u32 *share)
 	return NULL;
 }
 
+const char *profile_read_share_or_auto(const char *text, u32 *share)
+{
+	const char *problem;
+
+	*share = PROFILE_AUTO;
+	problem = strcasecmp(text, "auto") ? profile_read_share(text, share) : NULL;
+	return problem == not_share ? "is neither auto nor a share such as 90%" : problem;
+}
+
 const char *profile_read_nodes(const char *text, u32 *first, u32 *last)
 {
 	const char *problem;

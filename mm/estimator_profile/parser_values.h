@@ -11,6 +11,7 @@
 const char *profile_read_size(const char *text, u64 *bytes);
 const char *profile_read_time(const char *text, u64 *ns);
 const char *profile_read_share(const char *text, u32 *share);
+const char *profile_read_share_or_auto(const char *text, u32 *share);
 const char *profile_read_nodes(const char *text, u32 *first, u32 *last);
 const char *profile_read_region(const char *text, unsigned int page_shift,
 				struct profile_row *row);

@@ -198,11 +198,12 @@ static unsigned long pages_up(u64 bytes)
 
 static struct sorted_row classify(const struct cbmm_profile *profile, struct cbmm_row *row)
 {
-	static const int tables[] = {
+	static const int tables[PROFILE_EXE] = {
 		[PROFILE_STALL] = CBMM_TABLE_STALL,
 		[PROFILE_BLOAT] = CBMM_TABLE_BLOAT,
 		[PROFILE_EAGER] = CBMM_TABLE_EAGER,
 		[PROFILE_NODE] = CBMM_TABLE_NODE,
+		[PROFILE_DENSITY] = CBMM_TABLE_DENSITY,
 	};
 	struct sorted_row sorted = {
 		.group.region = row->region == PROFILE_ANY ? PROFILE_ADDR : row->region,
