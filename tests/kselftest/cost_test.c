@@ -46,15 +46,15 @@ TEST_F_TIMEOUT(cost, stall_row_holds_after_a_quiet_spell, IDLE_SECONDS + TEST_TI
 	sleep(IDLE_SECONDS);
 	EXPECT_GT(learned("alloc_ns") + learned("zero_ns"), wait * 3 / 4);
 
-	load_latency("");
+	load_latency_without_density("");
 	EXPECT_EQ(0, huge_bytes(sparse_blocks(BLOCKS), BLOCKS * BLOCK));
 	EXPECT_EQ(BLOCKS, decisions(0, "fault", "stall"));
 
 	/* On a slow machine this lies between the prior and the truth. */
-	load_latency(text("stall,,,,%ld", wait * 3 / 4));
+	load_latency_without_density(text("stall,,,,%ld", wait * 3 / 4));
 	EXPECT_EQ(0, huge_bytes(sparse_blocks(BLOCKS), BLOCKS * BLOCK));
 
-	load_latency(text("stall,,,,%ld", wait * 2));
+	load_latency_without_density(text("stall,,,,%ld", wait * 2));
 	EXPECT_STREQ("H", touch_blocks(map_blocks(1), 1));
 }
 

@@ -268,15 +268,6 @@ TEST_F(promote, two_users_take_turns)
 	EXPECT_LE(ahead, MANY_BLOCKS / 2);
 }
 
-static long clock_ns(clockid_t clock)
-{
-	struct timespec time;
-
-	if (clock_gettime(clock, &time))
-		die("clock_gettime: %m");
-	return time.tv_sec * 1000000000L + time.tv_nsec;
-}
-
 /* A slow machine cannot fail this: it bounds the work, not the wait. */
 TEST_F(promote, keeps_to_its_share_of_the_cpu)
 {

@@ -61,16 +61,16 @@ static void protect_briefly(char *start)
 	unmap(dense_base_pages(PAGE), PAGE);
 }
 
-/* Returns how many collapses there were meanwhile. */
+/* Returns how many promotions there were meanwhile, by copy or in place. */
 static long keep_undoing(void (*undo)(char *), char *start, int seconds)
 {
-	long collapses = vmstat("thp_collapse_alloc");
+	long collapses = vmstat("cbmm_promoted");
 
 	for (int i = 0; i < seconds * ROUNDS_A_SECOND; i++) {
 		undo(start);
 		usleep(PAUSE_US);
 	}
-	return vmstat("thp_collapse_alloc") - collapses;
+	return vmstat("cbmm_promoted") - collapses;
 }
 
 static char *promoted_blocks(void)

@@ -34,6 +34,8 @@
 #define CARELESS	"huge,any,,,10ms\n"
 #define COLLAPSE_ONLY	"stall,,,,0\n"
 #define ALL_EAGER	"eager,any,,,100%%\n"
+/* A row for load_growing(), which takes none */
+#define BELIEVED_DENSE	"density,mmap,,,100%\n"
 
 #define NOBODY		65534
 
@@ -145,6 +147,21 @@ char *dense_base_pages(size_t length);
 /* Before any load: full blocks of base pages that may be collapsed later */
 char *base_page_blocks(size_t blocks);
 
+/* contents.c: every byte of a range. Each word holds @tag plus its offset. */
+
+void fill_words(char *start, size_t length, size_t tag);
+/* It prints the first wrong word. */
+bool holds(const char *start, size_t length, size_t tag);
+
+/* orders.c: the orders in which a process may go through its pages */
+
+enum order { UPWARDS, DOWNWARDS, SCATTERED };
+
+/* The offset of the page that comes @turn in @length bytes */
+size_t offset_in_order(enum order order, size_t length, size_t turn);
+/* As touch() of every page, but only for the turns from @from up to @to */
+void touch_in_order(char *start, size_t length, enum order order, size_t from, size_t to);
+
 /* pages.c: what backs an address */
 
 /* These leave out the zero page. Huge means mapped by a PMD. */
@@ -167,6 +184,10 @@ unsigned long page_frame(const char *address);
 bool frame_has_flag(unsigned long frame, int flag);
 /* The size of the folio at @address, or 0 if there is none */
 size_t folio_size(const char *address);
+/* Whether the page is of a huge page that is mapped by PTEs, and only in part */
+bool in_reservation(const char *address);
+/* Whether the block's pages are the frames from @first on, in order */
+bool maps_frames(const char *block, unsigned long first);
 size_t bytes_in_folios(const char *start, size_t length, size_t size);
 size_t bytes_on_node(const char *start, size_t length, int node);
 
@@ -186,6 +207,7 @@ unsigned long stat_field(pid_t pid, int number);
 char *data_origin(void);
 char *heap_origin(void);
 long page_faults(void);
+long clock_ns(clockid_t clock);
 bool has_kernel_thread(const char *name);
 pid_t find_kernel_thread(const char *name);
 
@@ -232,6 +254,10 @@ void load(const char *format, ...) __printf(1, 2);
 bool debugging_kernel(void);
 /* Loads @more_rows, and then those of the preset "latency". */
 void load_latency(const char *more_rows);
+/* The same without the density row, so that a block is all or nothing */
+void load_latency_without_density(const char *more_rows);
+/* As load_latency(), but on any kernel a step fits the stall row and a huge fault does not. */
+void load_growing(const char *more_rows);
 /*
  * Maps @length in large pages of @size, and touches it at every @stride. This takes
  * a profile that grants them at the fault, which stays in force.
@@ -270,6 +296,8 @@ void end_swap(void);
 enum { PIN_LOCKED = 1, PIN_READ_ONLY = 2 };
 
 int pin(char *start, size_t length, int how);
+/* Copies out what the pinned pages hold now. */
+void read_pinned(int fd, char *copy);
 void unpin(int fd);
 
 /* trace.c */

@@ -158,6 +158,27 @@ size_t folio_size(const char *address)
 	return pages * PAGE;
 }
 
+bool in_reservation(const char *address)
+{
+	const char *block = address - (uintptr_t)address % BLOCK;
+
+	return folio_size(address) == BLOCK && resident_bytes(block, BLOCK) < BLOCK;
+}
+
+bool maps_frames(const char *block, unsigned long first)
+{
+	int fd = open_file("/proc/self/pagemap", O_RDONLY);
+	size_t pages = BLOCK / PAGE, same = 0;
+	uint64_t entries[pages];
+
+	if (read_page_entries(fd, (uintptr_t)block / PAGE, pages, entries) != pages)
+		die("read pagemap: %m");
+	close(fd);
+	while (same < pages && entry_frame(entries[same]) == first + same)
+		same++;
+	return same == pages;
+}
+
 size_t bytes_in_folios(const char *start, size_t length, size_t size)
 {
 	size_t bytes = 0;

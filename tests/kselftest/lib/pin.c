@@ -22,6 +22,14 @@ int pin(char *start, size_t length, int how)
 	return fd;
 }
 
+void read_pinned(int fd, char *copy)
+{
+	uint64_t address = (uintptr_t)copy;
+
+	if (ioctl(fd, PIN_LONGTERM_TEST_READ, &address))
+		die("read the pinned pages: %m");
+}
+
 void unpin(int fd)
 {
 	if (ioctl(fd, PIN_LONGTERM_TEST_STOP))

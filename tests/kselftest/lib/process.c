@@ -10,6 +10,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "library.h"
 
@@ -116,6 +117,15 @@ long page_faults(void)
 
 	getrusage(RUSAGE_THREAD, &usage);
 	return usage.ru_minflt + usage.ru_majflt;
+}
+
+long clock_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	if (clock_gettime(clock, &time))
+		die("clock_gettime: %m");
+	return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
 /* The process may be gone by now. */

@@ -41,10 +41,49 @@ bool debugging_kernel(void)
 	return !access("/proc/lockdep", F_OK);
 }
 
-void load_latency(const char *more_rows)
+void load_latency_without_density(const char *more_rows)
 {
 	/* There a collapse can cost more than the preset says that it saves. */
 	load("%s\nhuge,any,,,%s\nstall,any,,,50us", more_rows, debugging_kernel() ? "1s" : "10ms");
+}
+
+void load_latency(const char *more_rows)
+{
+	load_latency_without_density(text("%s\ndensity,any,,,auto", more_rows));
+}
+
+static long learned_ns(const char *what)
+{
+	return read_number(text(CBMM "node0/hugepages-%zukB/%s_ns", BLOCK / KB, what));
+}
+
+/* Enough huge faults for the averages to settle, in a process of their own */
+static void teach_costs(void)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		load("huge,mmap,,,1s");
+		for (int i = 0; i < 64; i++)
+			unmap(sparse_blocks(1), BLOCK);
+		_exit(0);
+	}
+	if (finish(pid))
+		die("cannot teach the costs");
+}
+
+void load_growing(const char *more_rows)
+{
+	char rows[256];
+
+	snprintf(rows, sizeof(rows), "%s", more_rows);
+	if (!debugging_kernel()) {
+		load_latency(rows);
+		return;
+	}
+	/* There, merely to allocate a huge page takes longer than the preset allows. */
+	teach_costs();
+	load_latency(text("%s\nstall,any,,,%ld", rows, learned_ns("alloc") + learned_ns("zero") / 2));
 }
 
 char *large_pages(size_t length, size_t size, size_t stride)
