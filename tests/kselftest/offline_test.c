@@ -91,6 +91,41 @@ TEST_F(offline, memory_that_holds_the_pool)
 		EXPECT_EQ(0, set_state(removable[i], "online_movable"));
 }
 
+/* The new page has only what was mapped, and the steps go on. */
+TEST_F(offline, memory_that_holds_a_reservation)
+{
+	const size_t tag = 0x1111000000000000, used = BLOCK / 4;
+	const char *removable[MAX_REMOVABLE], *directory;
+	unsigned long frame;
+	char *block;
+
+	if (!find_removable(removable))
+		SKIP(return, "needs removable memory");
+
+	set(CBMM "models/prezero", "0");
+	/* So that it is not taken back while the offlining waits */
+	load_growing(BELIEVED_DENSE "bloat,any,,,100%");
+	set(CBMM "models/promote", "0");
+	block = map_blocks(1);
+	fill_words(block, used, tag);
+	ASSERT_TRUE(in_reservation(block));
+	frame = page_frame(block);
+	directory = strdup(text(MEMORY "memory%lu", frame * PAGE / memory_block_size()));
+
+	ASSERT_EQ(0, set_state(directory, "offline"));
+	EXPECT_NE(frame, page_frame(block));
+	for (size_t offset = used; offset < BLOCK; offset += PAGE) {
+		*(volatile char *)(block + offset) = 0;
+		EXPECT_TRUE(all_zero(block + offset, PAGE));
+		fill_words(block + offset, PAGE, tag + offset);
+	}
+	set(CBMM "models/promote", "1");
+	load_growing("");
+	EXPECT_BECOMES_HUGE(block, BLOCK, 100);
+	EXPECT_TRUE(holds(block, BLOCK, tag));
+	EXPECT_EQ(0, set_state(directory, "online_movable"));
+}
+
 /* The huge zero page cannot move, so a free block of movable memory is of no use to it. */
 TEST_F(offline, load_does_not_stall_for_the_zero_page)
 {

@@ -85,7 +85,7 @@ static void *replace_profiles(void *unused)
 	unsigned int seed = 0;
 
 	while (!stopping) {
-		switch (rand_r(&seed) % 8) {
+		switch (rand_r(&seed) % 11) {
 		case 0:
 			load("clear");
 			break;
@@ -102,6 +102,15 @@ static void *replace_profiles(void *unused)
 		case 4:
 			load("huge,mmap:%zu:%ld,,,1s\nhuge,mmap:%zu-%zu,%zu,,1s\nnode,any,,,0",
 			     LENGTH, (long)rounds, BLOCK, 2 * LENGTH, BLOCK);
+			break;
+		case 5:
+			load_latency("");
+			break;
+		case 6:
+			load_latency(BELIEVED_DENSE);
+			break;
+		case 7:
+			load("huge,any,,,1s\ndensity,any,,,auto");
 			break;
 		default:
 			load("huge,any,,,1s\neager,mmap,%zu,%zu,100%%", BLOCK, LENGTH);
