@@ -23,6 +23,10 @@ struct page_model {
 struct area {
 	char *start;
 	bool protected;		/* some of it is not writable */
+	/* Its first @growth_pages are written in @order, and @grown of them have been. */
+	enum order order;
+	size_t growth_pages, grown;
+	size_t newest;		/* the page at which that has stopped */
 	struct page_model pages[AREA_PAGES];
 };
 

@@ -3,15 +3,18 @@
 #ifndef CBMM_SELFTESTS_PROPERTY_STEPS_H
 #define CBMM_SELFTESTS_PROPERTY_STEPS_H
 
-#include <sys/ioctl.h>
+#include <linux/kernel-page-flags.h>
+#include <linux/mempolicy.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 
-#include "../../../mm/gup_test.h"	/* from the selftests' own directory */
 #include "property_model.h"
 
 #define WORKER		CGROUPS "worker/"
-#define MAX_STEPS	128
+#define KSM		"/sys/kernel/mm/ksm/"
+#define MAX_STEPS	224
 #define CARDS_A_ROUND	4
+#define TWINS		8
 #define MAX_PIN_PAGES	(3 * BLOCK_PAGES)
 /*
  * What base pages use at the top of a burst. A tenth of it must cover the two huge
@@ -34,6 +37,10 @@ static struct shared {
 	int nr_steps, current_step;
 	bool measuring;
 	size_t most_huge, most_swapped;
+	/* How often the steps came upon each state, in this run */
+	struct states {
+		int reservations, copies, merged_pages;
+	} met;
 	struct model parent, child;
 	char pinned_view[MAX_PIN_PAGES * PAGE_BYTES] __attribute__((aligned(8)));
 } *shared;
@@ -63,6 +70,122 @@ static void do_write(struct step *step)
 		for (size_t page = first; page < first + count; page++)
 			write_page(model, area_of(step), page);
 	}
+}
+
+/* Writes the next pages in the area's order, and so leaves a step or a reservation part used. */
+static void grow(struct area *area, size_t count)
+{
+	size_t page = 0, end = MIN(area->grown + count, area->growth_pages);
+
+	unprotect(area);
+	for (; area->grown < end; area->grown++) {
+		page = offset_in_order(area->order, area->growth_pages * PAGE, area->grown) / PAGE;
+		write_page(model, area, page);
+	}
+	area->newest = page ?: area->newest;
+	shared->met.reservations += in_reservation(page_at(area, area->newest));
+}
+
+/* A new mapping, since what is believed of the old one may be that it is sparse */
+static void start_afresh(struct area *area)
+{
+	overlay(area->start, AREA_PAGES * PAGE);
+	forget_pages(area, 0, AREA_PAGES);
+	area->protected = false;
+	area->grown = 0;
+}
+
+static void do_start_growing(struct step *step)
+{
+	struct area *area = area_of(step);
+
+	start_afresh(area);
+	area->order = step->choice % 3;
+	area->growth_pages = area->order == SCATTERED ? 3 * BLOCK_PAGES : AREA_PAGES;
+	grow(area, BLOCK_PAGES + step->choice / 3 % BLOCK_PAGES);
+}
+
+static void do_grow(struct step *step)
+{
+	grow(area_of(step), 1 + step->choice % (BLOCK_PAGES / 2));
+}
+
+static bool is_being_copied(const char *block)
+{
+	return (folio_size(block) == BLOCK) != (folio_size(block + BLOCK - PAGE) == BLOCK);
+}
+
+/* Fills a block with base pages, and returns once its promotion is under way, if that is soon. */
+static void do_await_copy(struct step *step)
+{
+	struct area *area = area_of(step);
+	char *block = align_up(area->start, BLOCK);
+	size_t first = (block - area->start) / PAGE;
+	int disabled = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0);
+
+	start_afresh(area);
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	for (size_t page = first + 1; page < first + BLOCK_PAGES; page++)
+		write_page(model, area, page);
+	prctl(PR_SET_THP_DISABLE, disabled, 0, 0, 0);
+	write_page(model, area, first);
+	area->newest = first + BLOCK_PAGES / 2;
+
+	for (int i = 0; i < 1000 && !disabled && !huge_bytes(block, BLOCK); i++) {
+		usleep(i ? 300 : 80000);
+		if (is_being_copied(block)) {
+			shared->met.copies++;
+			break;
+		}
+	}
+}
+
+/* To the other node; or if there is none, wherever compaction likes */
+static void do_migrate(struct step *step)
+{
+	struct area *area = area_of(step);
+	void *pages[BLOCK_PAGES / 8];
+	int nodes[ARRAY_SIZE(pages)], status[ARRAY_SIZE(pages)];
+
+	if (access("/sys/devices/system/node/node1", F_OK)) {
+		write_text(SYSCTL_VM "compact_memory", "1");
+		return;
+	}
+	for (int i = 0; i < ARRAY_SIZE(pages); i++) {
+		/* A large page moves whole, and these reach every block. */
+		pages[i] = page_at(area, (area->newest + i * 67) % AREA_PAGES);
+		nodes[i] = (step->choice + i / 16) % 2;
+	}
+	if (syscall(SYS_move_pages, 0, ARRAY_SIZE(pages), pages, nodes, status, MPOL_MF_MOVE_ALL) < 0)
+		die("move_pages: %m");
+}
+
+/* KSM merges some equal pages beside the newest, and what is unused of a step; growth goes on. */
+static void do_merge(struct step *step)
+{
+	struct area *area = area_of(step);
+	size_t first = MIN(area->newest / TWINS * TWINS, AREA_PAGES - TWINS);
+	char *block = page_at(area, first / BLOCK_PAGES * BLOCK_PAGES);
+	long scans = read_number(KSM "full_scans");
+
+	unprotect(area);
+	for (size_t page = first; page < first + TWINS; page++) {
+		write_page(model, area, page);
+		model->last_stamp--;
+	}
+	model->last_stamp++;
+	advise(block, BLOCK, MADV_MERGEABLE);
+	write_text(KSM "run", "1");
+	if (!eventually(read_number(KSM "full_scans") >= scans + 3))
+		die("ksmd does not scan");
+	write_text(KSM "run", "0");
+	shared->met.merged_pages += frame_has_flag(page_frame(page_at(area, first)), KPF_KSM);
+
+	do_grow(step);
+	for (size_t page = first; page < first + TWINS; page++)
+		check_page(area, page);
+	/* mremap needs the area to be one VMA. */
+	advise(block, BLOCK, MADV_UNMERGEABLE);
 }
 
 static void do_read(struct step *step)
@@ -186,12 +309,10 @@ static void do_fork(struct step *step)
 static void end_pin(void)
 {
 	const struct step *step = held_pin.step;
-	uint64_t view = (uintptr_t)shared->pinned_view;
 
 	if (!step)
 		return;
-	if (ioctl(held_pin.fd, PIN_LONGTERM_TEST_READ, &view))
-		die("read the pinned pages: %m");
+	read_pinned(held_pin.fd, shared->pinned_view);
 	for (size_t i = 0; i < held_pin.count; i++) {
 		struct page_model *page = &area_of(step)->pages[step->first + i];
 
@@ -249,7 +370,10 @@ static void do_burst(struct step *step)
 }
 
 enum shape { SOLID, SPARSE, ANY };
-enum { DENSE_WRITE, SPARSE_WRITE, READ, FREE, DONTNEED, PAGE_OUT, PAUSE, BURST };
+enum {
+	DENSE_WRITE, SPARSE_WRITE, READ, FREE, DONTNEED, PAGE_OUT, PAUSE, BURST,
+	START_GROWING, GROW, AWAIT_COPY,
+};
 
 static const struct action {
 	const char *name;
@@ -265,6 +389,11 @@ static const struct action {
 	[PAGE_OUT] =		{ "MADV_PAGEOUT",	do_page_out,	ANY,	2 },
 	[PAUSE] =		{ "pause",		do_pause },
 	[BURST] =		{ "burst",		do_burst },
+	[START_GROWING] =	{ "start growing",	do_start_growing },
+	[GROW] =		{ "grow",		do_grow },
+	[AWAIT_COPY] =		{ "await a copy",	do_await_copy },
+				{ "migrate",		do_migrate,	SOLID,	2 },
+				{ "KSM",		do_merge,	SOLID,	2 },
 				{ "mprotect",		do_mprotect,	SOLID,	2 },
 				{ "mremap",		do_mremap,	SOLID,	2 },
 				{ "fork or wait",	do_fork,	ANY,	4 },
@@ -327,12 +456,41 @@ static int shuffle(int *deck)
 	return cards;
 }
 
+/* How a round's area begins */
+enum opening { AS_IT_IS, FULL, GROWING, BEING_COPIED };
+
+static void open_round(enum opening opening, unsigned int area)
+{
+	if (opening == FULL) {
+		add_step(DENSE_WRITE, area);
+		add_step(PAUSE, area);
+	} else if (opening != AS_IT_IS) {
+		add_step(opening == GROWING ? START_GROWING : AWAIT_COPY, area);
+	}
+}
+
+static void play_card(int action, enum opening opening, unsigned int area)
+{
+	add_random_step(action, area);
+	/* As an allocator reuses a little of what it has released */
+	if ((action == FREE || action == DONTNEED) && random() % 2)
+		add_random_step(SPARSE_WRITE, area);
+	if (opening == GROWING)
+		add_step(GROW, area);
+	/* A pause ends a reservation. */
+	if (!(random() % (opening == GROWING ? 4 : 2)))
+		add_step(PAUSE, area);
+}
+
 /*
  * Steps that are strewn evenly soon leave no huge page to go wrong. So they come
- * in rounds: a few steps on one area, which mostly begins full, and then a burst.
+ * in rounds: an opening and a few steps on one area, and then a burst.
  */
 static void plan(unsigned int seed)
 {
+	static const enum opening openings[] = {
+		FULL, GROWING, BEING_COPIED, FULL, GROWING, FULL, AS_IT_IS, GROWING,
+	};
 	int deck[MAX_STEPS], cards;
 
 	srandom(seed);
@@ -342,23 +500,13 @@ static void plan(unsigned int seed)
 		add_step(DENSE_WRITE, area);
 	add_step(PAUSE, 0);
 
-	while (cards) {
+	for (unsigned int round = seed; cards; round++) {
+		enum opening opening = openings[round % ARRAY_SIZE(openings)];
 		unsigned int area = random() % AREAS;
 
-		if (random() % 4) {
-			add_step(DENSE_WRITE, area);
-			add_step(PAUSE, area);
-		}
-		for (int i = 0; i < CARDS_A_ROUND && cards; i++) {
-			int action = deck[--cards];
-
-			add_random_step(action, area);
-			/* As an allocator reuses a little of what it has released */
-			if ((action == FREE || action == DONTNEED) && random() % 2)
-				add_random_step(SPARSE_WRITE, area);
-			if (random() % 2)
-				add_step(PAUSE, area);
-		}
+		open_round(opening, area);
+		for (int i = 0; i < CARDS_A_ROUND && cards; i++)
+			play_card(deck[--cards], opening, area);
 		add_step(BURST, area);
 	}
 }

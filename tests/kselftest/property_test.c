@@ -19,13 +19,18 @@
 /* Copies, since a kernel tree does not have the cbmm command's files */
 static const struct preset {
 	const char *name, *rows;
-	bool huge;
+	bool huge, grows;
 } presets[] = {
 	{ "compact",	"huge,any,,,10ms\nstall,any,,,0\nbloat,any,,,2%",	true },
-	{ "latency",	"huge,any,,,10ms\nstall,any,,,50us",			true },
+	{ "latency",	"huge,any,,,10ms\nstall,any,,,50us\ndensity,any,,,auto", true, true },
 	{ "no-huge",	"huge,any,,,0",						false },
 	{ "throughput",	"huge,any,,,100ms\nbloat,any,,,50%",			true },
 }, base_pages = { "base pages" };
+
+/* Each must move, or growth by steps has gone untried. */
+static const char * const growth_counters[] = {
+	"cbmm_step_pages", "cbmm_reserve_grant", "cbmm_taken_back", "cbmm_promoted_in_place",
+};
 
 struct outcome {
 	bool passed;
@@ -51,13 +56,16 @@ static unsigned int from_environment(const char *name, unsigned int otherwise)
 
 static void work(const struct preset *preset, size_t limit)
 {
-	join_cgroup("worker");
-	if (limit)
-		write_text(WORKER "memory.max", text("%zu", limit));
-	if (preset->rows)
+	/* There no reservation fits the preset's stall row. */
+	if (preset->grows && debugging_kernel())
+		load_growing("");
+	else if (preset->rows)
 		load_into(0, preset->rows);
 	else if (prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0))
 		die("PR_SET_THP_DISABLE: %m");
+	join_cgroup("worker");
+	if (limit)
+		write_text(WORKER "memory.max", text("%zu", limit));
 	take_steps(getenv("CBMM_VERBOSE"));
 }
 
@@ -73,6 +81,7 @@ static struct outcome run(unsigned int seed, const struct preset *preset, size_t
 	shared->current_step = 0;
 	shared->most_huge = 0;
 	shared->most_swapped = 0;
+	shared->met = (struct states){};
 	worker = fork();
 	if (!worker) {
 		work(preset, limit);
@@ -110,7 +119,8 @@ TEST_F_TIMEOUT(property, no_kill_and_no_wrong_byte, 0)
 {
 	unsigned int first = from_environment("CBMM_FIRST_SEED", 1);
 	unsigned int seeds = from_environment("CBMM_SEEDS", DEFAULT_SEEDS);
-	long promoted = 0, times_at_limit = 0;
+	long promoted = 0, times_at_limit = 0, before[ARRAY_SIZE(growth_counters)];
+	struct states met = {};
 	size_t swapped = 0;
 
 	if (PAGE != PAGE_BYTES)
@@ -122,6 +132,12 @@ TEST_F_TIMEOUT(property, no_kill_and_no_wrong_byte, 0)
 	/* Only the steps may swap, or any limit could be met; and only they may read it back. */
 	set_number(SYSCTL_VM "swappiness", 0);
 	set_number(SYSCTL_VM "page-cluster", 0);
+	set_number(KSM "run", 0);
+	set_number(KSM "pages_to_scan", BLOCK_PAGES);
+	set_number(KSM "sleep_millisecs", 1);
+	set_number(KSM "smart_scan", 0);
+	for (int i = 0; i < ARRAY_SIZE(growth_counters); i++)
+		before[i] = vmstat(growth_counters[i]);
 
 	for (unsigned int seed = first; seed < first + seeds; seed++) {
 		struct outcome outcome;
@@ -143,13 +159,29 @@ TEST_F_TIMEOUT(property, no_kill_and_no_wrong_byte, 0)
 			promoted += outcome.promoted;
 			times_at_limit += outcome.times_at_limit;
 			swapped += shared->most_swapped;
+			if (!presets[i].grows)
+				continue;
+			met.reservations += shared->met.reservations;
+			met.copies += shared->met.copies;
+			met.merged_pages += shared->met.merged_pages;
 		}
 	}
+	ksft_print_msg("met %d reservations, %d copies under way and %d merged pages\n",
+		       met.reservations, met.copies, met.merged_pages);
+	fflush(stdout);
+
 	/* Or it has proved little. Any seed invites promotion, but a few do without the rest. */
 	EXPECT_GT(promoted, 0);
 	if (first == 1 && seeds >= DEFAULT_SEEDS) {
 		EXPECT_GT(times_at_limit, 0);
 		EXPECT_GT(swapped, 0);
+		EXPECT_GT(met.reservations, 0);
+		EXPECT_GT(met.copies, 0);
+		EXPECT_GT(met.merged_pages, 0);
+		for (int i = 0; i < ARRAY_SIZE(growth_counters); i++) {
+			EXPECT_GT(vmstat(growth_counters[i]), before[i])
+				TH_LOG("%s", growth_counters[i]);
+		}
 	}
 }
 
