@@ -7,6 +7,7 @@
 
 CBMM=/sys/kernel/mm/cbmm
 THP=/sys/kernel/mm/transparent_hugepage
+KSM=/sys/kernel/mm/ksm
 CGROUP=/sys/fs/cgroup
 DEBUG=/sys/kernel/debug
 FAILURE_BUDGET=1000000000
@@ -14,7 +15,8 @@ STRESSORS='vm mmap mremap brk madvise malloc mmapfork vm-rw mprotect bigheap'
 # Each must have moved, or the soak has missed a part of CBMM.
 COUNTERS='cbmm_fault_grant cbmm_failed cbmm_pool_hit cbmm_pool_released cbmm_promoted
 	cbmm_eager_pages cbmm_given_back cbmm_place_grant cbmm_profile_loaded pswpout pswpin
-	pglazyfree pglazyfreed'
+	pglazyfree pglazyfreed cbmm_step_pages cbmm_reserve_grant cbmm_taken_back
+	cbmm_promoted_in_place cbmm_promote_own_us pgmigrate_success cow_ksm'
 EVENTS='replacement mode limit reclaim cpu-hotplug memory-hotplug'
 
 # Sets $picked to one of the arguments.
@@ -36,6 +38,18 @@ note() {
 	echo "$1" >>events
 }
 
+# On this kernel, and by the wall clock, no reservation fits a preset's stall row. These
+# have one between the time to allocate a huge page and the time to zero it as well.
+write_growth_profiles() {
+	local costs=$CBMM/node0/hugepages-2048kB stall
+
+	stall=$(($(cat $costs/alloc_ns) + $(cat $costs/zero_ns) / 2))
+	for density in auto 100%; do
+		printf '%s\n' huge,any,,,10s "stall,any,,,$stall" "density,any,,,$density" >next.csv
+		mv next.csv "profiles/grow-${density%\%}.csv"
+	done
+}
+
 write_profiles() {
 	mkdir profiles
 	cp /usr/local/share/cbmm/profiles/latency.csv /usr/local/share/cbmm/profiles/throughput.csv profiles
@@ -43,6 +57,8 @@ write_profiles() {
 	printf '%s\n' huge,any,,,10s eager,any,,,100% >profiles/eager.csv
 	printf '%s\n' huge-64K,any,,,1s eager,mmap,0,1M,100% node,any,,,1 >profiles/medium.csv
 	printf '%s\n' huge,mmap:1M-,2M,,10s huge,heap,,,10s node,mmap,,,0-1 >profiles/regions.csv
+	printf '%s\n' huge,any,,,10s density,any,,,auto >profiles/learned.csv
+	write_growth_profiles
 }
 
 # They are new each time that the mode has been off.
@@ -58,6 +74,9 @@ prepare() {
 	echo madvise >$THP/hugepages-64kB/enabled
 	echo 1000 >$THP/khugepaged/scan_sleep_millisecs
 	echo 20 >$CBMM/promote_busy_percent
+	echo 100 >$KSM/sleep_millisecs
+	echo 500 >$KSM/pages_to_scan
+	echo 1 >$KSM/run
 	echo 0 >/proc/sys/vm/oom_dump_tasks
 	mkdir $CGROUP/roomy $CGROUP/tight $CGROUP/failing $CGROUP/doomed
 	echo 400M >$CGROUP/roomy/memory.max
@@ -133,9 +152,12 @@ change_settings() {
 	put "$picked" 1 1 1 1 1 0
 	put $CBMM/pool_max_mb 0 8 32 64
 	put $CBMM/fault_compact_us 0 1000000
+	put $CBMM/promote_busy_percent 1 20
+	put $KSM/use_zero_pages 0 1
 	put $THP/enabled always madvise
 	put $DEBUG/failslab/probability 0 1 2
 	put $DEBUG/fail_page_alloc/probability 0 0 5 30
+	write_growth_profiles
 	cat $DEBUG/cbmm/stats >/dev/null
 }
 

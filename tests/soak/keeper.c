@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Usage: keeper SEED ROUNDS [pin]
- * Writes, frees, moves and forks memory at random, and knows what each byte must
- * hold, also in pages that it never touched. Any call may fail for lack of memory.
- * It prints a line that begins with CORRUPT, or in the end "verified".
+ * Writes, grows, frees, moves, migrates, merges and forks memory at random, and knows
+ * what each byte must hold, also in pages that it never touched. Any call may fail
+ * for lack of memory. It prints a line that begins with CORRUPT, or in the end "verified".
  *
  * With "pin" it also takes long-term pins, and prints "pinned" for each. Only one
  * keeper at a time may: gup_test has one pin, and no lock against a close.
  */
 #include <fcntl.h>
+#include <linux/mempolicy.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,7 +17,10 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "gup_test.h"
@@ -33,6 +37,9 @@ static uint64_t stamps[PAGES];
 /* After MADV_FREE, a page may turn to zeroes at any moment until it is written. */
 static bool lazy[PAGES];
 static int pin_file = -1;
+/* Where a run of writes has got to, and the way it goes */
+static size_t frontier;
+static int direction = 1;
 
 static void verify_page(size_t page)
 {
@@ -65,15 +72,29 @@ static void report_lost_mapping(int number, siginfo_t *fault, void *context)
 	_exit(EXIT_FAILURE);
 }
 
+static void write_page(size_t page, uint64_t stamp)
+{
+	/* Only a write fault earns a step. This one changes nothing, so it hides next to nothing. */
+	if (!stamps[page])
+		__atomic_store_n(&memory[page][random() % WORDS], 0, __ATOMIC_RELAXED);
+	verify(page, 1);
+	stamps[page] = stamp;
+	lazy[page] = false;
+	for (size_t word = 0; word < WORDS; word++)
+		memory[page][word] = stamp * (word + 1);
+}
+
 static void write_pages(size_t first, size_t count, size_t stride)
 {
-	for (size_t page = first; page < first + count; page += stride) {
-		verify(page, 1);
-		stamps[page] = random();
-		lazy[page] = false;
-		for (size_t word = 0; word < WORDS; word++)
-			memory[page][word] = stamps[page] * (word + 1);
-	}
+	for (size_t page = first; page < first + count; page += stride)
+		write_page(page, random());
+}
+
+/* It mostly stops within a step, and leaves a reservation partly filled for what comes next. */
+static void grow(size_t count)
+{
+	for (; count && frontier < PAGES; count--, frontier += direction)
+		write_page(frontier, random());
 }
 
 static void forget(size_t first, size_t count)
@@ -125,6 +146,62 @@ static void move(void)
 		munmap(target, LENGTH);
 }
 
+static void renew(size_t first, size_t count)
+{
+	map(memory[first], count * PAGE, PROT_READ | PROT_WRITE);
+	forget(first, count);
+}
+
+static void start_growing(void)
+{
+	renew(0, PAGES);
+	direction = random() % 2 ? 1 : -1;
+	frontier = direction > 0 ? 0 : PAGES - 1;
+	grow(BLOCK + random() % BLOCK);
+}
+
+/* Leaves a block of base pages, and goes on writing to it while it may be promoted by copy. */
+static void keep_busy(size_t block)
+{
+	time_t end = time(NULL) + 2;
+
+	renew(block, BLOCK);
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	write_pages(block + 1, BLOCK - 1, 1);
+	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+	write_pages(block, 1, 1);
+	while (time(NULL) < end)
+		write_pages(block + random() % BLOCK, 1, 1);
+}
+
+static void migrate(size_t first, size_t count)
+{
+	void *pages[BLOCK / 16];
+	int nodes[BLOCK / 16], status[BLOCK / 16], node = random() % 2;
+
+	for (int i = 0; i < BLOCK / 16; i++) {
+		pages[i] = memory[first + random() % count];
+		nodes[i] = node;
+	}
+	syscall(SYS_move_pages, 0, BLOCK / 16, pages, nodes, status, MPOL_MF_MOVE);
+}
+
+/* ksmd finds these, and the pages of zeroes that a step has mapped ahead. */
+static void write_twins(size_t first, size_t count)
+{
+	madvise(memory, LENGTH, MADV_MERGEABLE);
+	for (size_t page = first; page < first + count; page++)
+		write_page(page, 1);
+}
+
+/* The huge page stays, and is mapped by PTEs. */
+static void protect_briefly(size_t page)
+{
+	mprotect(memory[page], PAGE, PROT_READ);
+	if (mprotect(memory[page], PAGE, PROT_READ | PROT_WRITE))
+		exit(EXIT_FAILURE);
+}
+
 static void share_with_child(size_t first, size_t count)
 {
 	pid_t child = fork();
@@ -133,6 +210,10 @@ static void share_with_child(size_t first, size_t count)
 	/* Or an orphan would end the next keeper's pin. */
 	if (!child && pin_file >= 0)
 		close(pin_file);
+	/* Both grow into the one reservation, with different bytes. */
+	if (!child)
+		srandom(~random());
+	grow(BLOCK / 4);
 	write_pages(first, count, 8);
 	if (child) {
 		/* The child's crash is ours. Only the OOM killer may end it. */
@@ -157,7 +238,7 @@ static void act(void)
 		move_pin(first, count);
 		return;
 	}
-	switch (random() % 11) {
+	switch (random() % 19) {
 	case 0:
 		write_pages(first, count, 1 + random() % 64);
 		break;
@@ -167,8 +248,7 @@ static void act(void)
 		forget(first, count);
 		break;
 	case 2:
-		map(memory[block], BLOCK * PAGE, PROT_READ | PROT_WRITE);
-		forget(block, BLOCK);
+		renew(block, BLOCK);
 		write_pages(block, BLOCK, BLOCK / 4);
 		break;
 	case 3:
@@ -187,6 +267,25 @@ static void act(void)
 		/* Little enough to leave the block worth promoting */
 		free_lazily(block + first % (BLOCK / 2), 1 + count % (BLOCK / 8));
 		break;
+	case 8:
+	case 9:
+		start_growing();
+		break;
+	case 10:
+		keep_busy(block);
+		break;
+	case 11:
+		migrate(first, count);
+		break;
+	case 12:
+		write_twins(first, 1 + (count - 1) % 16);
+		break;
+	case 13:
+		madvise(memory[first], count * PAGE, MADV_PAGEOUT);
+		break;
+	case 14:
+		protect_briefly(first);
+		break;
 	default:
 		/* A full block and a pause invite promotion. */
 		write_pages(block, BLOCK, 1);
@@ -204,8 +303,11 @@ int main(int argc, char **argv)
 		pin_file = open("/sys/kernel/debug/gup_test", O_RDWR);
 	srandom(atoi(argv[1]));
 	memory = map(NULL, LENGTH, PROT_READ | PROT_WRITE);
-	for (int round = atoi(argv[2]); round > 0; round--)
+	for (int round = atoi(argv[2]); round > 0; round--) {
 		act();
+		if (random() % 2)
+			grow(random() % (BLOCK / 2));
+	}
 	verify(0, PAGES);
 	puts("verified");
 	return EXIT_SUCCESS;
