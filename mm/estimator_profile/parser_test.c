@@ -91,6 +91,10 @@ static const struct {
 	{ "bloat,mmap:1M-,,,12.05%", "bloat,mmap:0x100000-,0x0,,12.05%\n" },
 	{ "eager,mmap:-1M,,,100%", "eager,mmap:0x0-0x100000,0x0,,100%\n" },
 	{ "eager,mmap,,1,0.0001%", "eager,mmap,0x0,0x1,0.0001%\n" },
+	{ "density,,,,auto", "density,any,,,auto\n" },
+	{ "Density;heap;0;1M; \"AUTO\" ", "density,heap,0x0,0x100000,auto\n" },
+	{ "density;mmap:1G:0;;;97,5%", "density,mmap:0x40000000:0,0x0,,97.5%\n" },
+	{ "density,,,,0%\ndensity,,,,100%", "density,any,,,0%\ndensity,any,,,100%\n" },
 	{ "node,data,,,0-1\nnode,,,,1-1", "node,data,0x0,,0-1\nnode,any,,,1\n" },
 	{ "exe,,,, /opt/My App/voil\xc3\xa0 ", "exe,,,,/opt/My App/voil\xc3\xa0\n" },
 	{ "exe;;;;/a,b\"c#d", "exe,,,,\"/a,b\"\"c#d\"\n" },
@@ -136,6 +140,15 @@ static void cells_reach_their_fields(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, row->ns, 1500000);
 }
 
+static void auto_is_no_share(struct kunit *test)
+{
+	struct profile_row *row = &read_file(test, "density,any,,,auto")->last;
+
+	KUNIT_EXPECT_EQ(test, row->action, PROFILE_DENSITY);
+	KUNIT_EXPECT_EQ(test, row->share, PROFILE_AUTO);
+	KUNIT_EXPECT_EQ(test, read_file(test, "density,any,,,100%")->last.share, PROFILE_WHOLE);
+}
+
 static const struct {
 	const char *text;
 	unsigned int line;
@@ -174,6 +187,13 @@ static const struct {
 	{ "huge-1G,any,,,1ms", 1, "page size" },
 	{ "eager,any,,,50", 1, "not a share" },
 	{ "bloat,any,,,100.1%", 1, "more than 100%" },
+	{ "density,any,,,", 1, "value is missing" },
+	{ "density,any,,,90", 1, "neither auto nor a share" },
+	{ "density,any,,,automatic", 1, "neither auto nor a share" },
+	{ "density,any,,,100.0001%", 1, "more than 100%" },
+	{ "density-64K,any,,,auto", 1, "unknown action" },
+	{ "bloat,any,,,auto", 1, "not a share" },
+	{ "eager,any,,,auto", 1, "not a share" },
 	{ "node,any,,,1-2", 1, "node 2 does not exist" },
 	{ "node,any,,,4294967296", 1, "does not exist" },
 	{ "exe,,,,bin/sh", 1, "absolute" },
@@ -301,6 +321,7 @@ static struct kunit_case parser_cases[] = {
 	KUNIT_CASE(good_files_have_one_canonical_form),
 	KUNIT_CASE(writes_may_be_split_anywhere),
 	KUNIT_CASE(cells_reach_their_fields),
+	KUNIT_CASE(auto_is_no_share),
 	KUNIT_CASE(bad_files_name_line_and_cause),
 	KUNIT_CASE(sizes_follow_the_machine),
 	KUNIT_CASE(commit_and_clear_are_not_rows),

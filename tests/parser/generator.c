@@ -105,8 +105,14 @@ static void choose_value(struct profile_row *row, struct cell *cell)
 		row->ns = number();
 		add_scaled(cell, row->ns, 3 * unit, !unit && sometimes() ? "" : units[unit]);
 		break;
+	case PROFILE_DENSITY:
 	case PROFILE_BLOAT:
 	case PROFILE_EAGER:
+		if (row->action == PROFILE_DENSITY && below(2)) {
+			row->share = PROFILE_AUTO;
+			add(cell, "auto");
+			break;
+		}
 		row->share = sometimes() ? below(101) * 10000 : below(PROFILE_WHOLE);
 		add_scaled(cell, row->share, 4, "%");
 		break;
@@ -128,7 +134,9 @@ static void choose_value(struct profile_row *row, struct cell *cell)
 static void choose_row(const struct profile_machine *machine, struct profile_row *row,
 		       struct cell cells[5])
 {
-	static const char * const names[] = { "huge", "stall", "bloat", "eager", "node", "exe" };
+	static const char * const names[] = {
+		"huge", "stall", "bloat", "eager", "node", "density", "exe"
+	};
 
 	*row = (struct profile_row) {
 		.action = below(ARRAY_SIZE(names)),

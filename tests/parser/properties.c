@@ -121,6 +121,8 @@ static bool row_is_well_formed(const struct profile_row *row, const struct profi
 	case PROFILE_BLOAT:
 	case PROFILE_EAGER:
 		return row->share <= PROFILE_WHOLE;
+	case PROFILE_DENSITY:
+		return row->share <= PROFILE_WHOLE || row->share == PROFILE_AUTO;
 	case PROFILE_NODE:
 		return row->first_node <= row->last_node && row->last_node < TEST_NODES;
 	case PROFILE_EXE:
