@@ -65,21 +65,8 @@ char *read_loaded_profile(pid_t pid, struct profile *profile)
 	return refusal_in(text);
 }
 
-/* The kernel counts the lines of the canonical form; the user has another file. */
-static __noreturn void die_of_refusal(pid_t pid, const struct profile *profile, int err)
-{
-	char *refusal = refusal_in(read_text("%s", process_path(pid, "mm_profile")) ?: "");
-	const char *number = refusal ? after(refusal, "line ") : NULL;
-	char *cause = NULL;
-	size_t row = number ? strtoul(number, &cause, 10) - 1 : 0;
-
-	if (!row || row > profile->rows.count || !after(cause, ": "))
-		die("process %d: the kernel refused the profile: %s", pid, refusal ?: strerror(err));
-	complain("%s:%u%s", profile->name, profile->rows.items[row - 1].line, cause);
-	exit(EXIT_FAILURE);
-}
-
-void load_profile(pid_t pid, const struct profile *profile)
+/* Returns 0 or an errno. */
+static int write_profile(pid_t pid, const struct profile *profile)
 {
 	char *text;
 	size_t len;
@@ -104,9 +91,48 @@ void load_profile(pid_t pid, const struct profile *profile)
 		}
 	}
 	close(fd);
+	return err;
+}
 
+/* Why the kernel refused @profile, and which row. It dies if the fault was no row's. */
+static const char *read_refusal(pid_t pid, const struct profile *profile, int err,
+				const struct row **row)
+{
+	char *refusal = refusal_in(read_text("%s", process_path(pid, "mm_profile")) ?: "");
+	const char *number = refusal ? after(refusal, "line ") : NULL;
+	char *cause = NULL;
+	/* The kernel counts the lines of the canonical form; the user has another file. */
+	size_t nth = number ? strtoul(number, &cause, 10) - 1 : 0;
+
+	if (!nth || nth > profile->rows.count || !after(cause, ": "))
+		die("process %d: the kernel refused the profile: %s", pid, refusal ?: strerror(err));
+	*row = &profile->rows.items[nth - 1];
+	return after(cause, ": ");
+}
+
+bool load_profile(pid_t pid, const struct profile *profile)
+{
+	int err = write_profile(pid, profile);
+	const struct row *row;
+	struct profile rest;
+	const char *cause;
+
+	if (!err)
+		return true;
 	if (err == ESRCH)
 		die("process %d has exited or called exec; nothing was loaded", pid);
-	if (err)
-		die_of_refusal(pid, profile, err);
+
+	cause = read_refusal(pid, profile, err, &row);
+	if (row->is.action != PROFILE_DENSITY || !after(cause, "unknown action")) {
+		complain("%s:%u: %s", profile->name, row->line, cause);
+		exit(EXIT_FAILURE);
+	}
+
+	/* The other rows mean what they always did on that kernel, and their limits hold. */
+	rest = profile_without(profile, PROFILE_DENSITY);
+	warn("%s:%u: this kernel is too old for density rows%s", profile->name, row->line,
+	     rest.rows.count ?
+	     "; using the other rows, under which sparse memory may get whole huge pages" :
+	     ", and the profile has no others");
+	return rest.rows.count && load_profile(pid, &rest);
 }

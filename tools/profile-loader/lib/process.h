@@ -16,7 +16,10 @@ char *read_process_file(pid_t pid, const char *name);
 
 /* Fill @profile with the one in force. Returns why the latest load was refused, or NULL. */
 char *read_loaded_profile(pid_t pid, struct profile *profile);
-/* Put @profile into force, or die. */
-void load_profile(pid_t pid, const struct profile *profile);
+/*
+ * Put @profile into force, or die. A kernel from before density rows gets the other
+ * rows, with a warning; if there are none, nothing changes and the result is false.
+ */
+bool load_profile(pid_t pid, const struct profile *profile);
 
 #endif

@@ -67,3 +67,19 @@ bool profile_has(const struct profile *profile, enum profile_action action)
 			return true;
 	return false;
 }
+
+struct profile profile_without(const struct profile *profile, enum profile_action action)
+{
+	struct profile rest = { .name = profile->name };
+
+	for_each(row, &profile->rows) {
+		struct row *copy;
+
+		if (row->is.action == action)
+			continue;
+		copy = append(&rest.rows);
+		*copy = *row;
+		copy->number = rest.rows.count;
+	}
+	return rest;
+}

@@ -31,5 +31,7 @@ void profile_print(const struct profile *profile, FILE *out);
 /* Print to standard output; on a terminal, with control characters escaped. */
 void profile_show(struct profile *profile);
 bool profile_has(const struct profile *profile, enum profile_action action);
+/* A copy without the rows of @action. */
+struct profile profile_without(const struct profile *profile, enum profile_action action);
 
 #endif

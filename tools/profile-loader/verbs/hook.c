@@ -95,7 +95,8 @@ static void load_annotated(const char *state, const char *directory)
 	profile = read_trusted(path);
 	if (profile_is_empty(profile))
 		die("%s has no rows", path);
-	load_profile(pid, profile);
+	if (!load_profile(pid, profile))
+		exit(EXIT_FAILURE);
 	warn_of_settings(profile);
 }
 

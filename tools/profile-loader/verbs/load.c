@@ -42,7 +42,8 @@ static int load(const struct verb *verb, int argc, char **argv)
 		    profile->name);
 
 	named_before = read_regions(pid);
-	load_profile(pid, profile);
+	if (!load_profile(pid, profile))
+		die("nothing was loaded");
 	warn_of_settings(profile);
 	warn_of_older_mappings(profile, &named_before);
 	return EXIT_SUCCESS;

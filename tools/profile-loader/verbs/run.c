@@ -32,7 +32,8 @@ static void warn_of_missing_executables(const struct profile *profile)
 
 static void load_into_self(const struct profile *profile)
 {
-	load_profile(getpid(), profile);
+	if (!load_profile(getpid(), profile))
+		return;
 	warn_of_settings(profile);
 	warn_of_missing_executables(profile);
 	if (profile_has(profile, PROFILE_HUGE) && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) > 0)
@@ -71,7 +72,8 @@ const struct verb run_verb = {
 	.summary = "Run a command with a profile",
 	.help = "Load PROFILE, then become COMMAND. Its children inherit the profile.\n"
 		"PROFILE is a file, the name of a preset, or - for standard input.\n"
-		"On a kernel without CBMM, warn and run COMMAND anyway.\n",
+		"On a kernel without CBMM, warn and run COMMAND anyway. On one that is too old\n"
+		"for density rows, warn and load the other rows.\n",
 	.runs_command = true,
 	.main = run,
 };
