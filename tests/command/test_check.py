@@ -121,6 +121,48 @@ class Check(CommandTest):
             self.assertEqual(result.returncode, 0)
             self.assertIn(warning, result.stderr)
 
+    def test_density_rows(self):
+        self.assert_reads(
+            "Title\nValue;Action;Region\n1;huge\n97,5%;Density;heap\nAUTO;density\n",
+            HEADER + "huge,any,,,1ns\ndensity,heap,0x0,,97.5%\ndensity,any,,,auto\n",
+        )
+        self.assert_refused("density,any,,,often\n" + HEADER + ROWS, 1, "neither auto nor a share")
+
+    def test_a_density_row_that_can_give_no_step_is_warned_of(self):
+        for rows, region, warning in (
+            ("stall,,,,1ms", "any,,", "no huge row"),
+            ("huge-64K,,,,1ms", "any,,", "no huge row"),
+            ("huge,heap,,,1ms", "mmap,,", "no huge row"),
+            ("huge,heap,0,1M,1ms", "heap,1M,", "no huge row"),
+            ("huge,mmap:1M-2M,,,1ms", "mmap:3M-,,", "no huge row"),
+            ("huge,mmap:1G:0,,,1ms", "mmap:1G:1,,", "no huge row"),
+            ("huge,mmap:1M-,,,0 huge,,,,1ms", "mmap:1G:1,0,2M", "a huge row of 0"),
+            ("huge,,,,1ms stall,,,,0", "any,,", "a stall row of 0"),
+            ("huge,,,,1ms stall,heap,,,1ms stall,,,,0", "data,,", "a stall row of 0"),
+            ("huge,,,,1ms bloat,heap,,,0%", "heap,0,1G", "a bloat row of 0"),
+            ("huge,,,,1ms density,,,,auto", "heap,,", "line 2 covers its memory first"),
+        ):
+            with self.subTest(rows):
+                result = self.check("\n".join([*rows.split(), f"density,{region},auto"]))
+                self.assertEqual(result.returncode, 0)
+                self.assertRegex(result.stderr, rf"p.csv:{len(rows.split()) + 1}: .*{warning}")
+
+    def test_a_density_row_that_may_give_a_step_is_not(self):
+        for rows, region in (
+            ("huge,heap,,,1ms", "any,,"),
+            ("huge,addr,1G,2G,1ms", "heap,,"),
+            ("huge,mmap:5000,,,1ms", "mmap:6000,,"),
+            ("huge,mmap:1G,,,1ms", "mmap:1G:1,,"),
+            ("huge,heap,,,0 huge,,,,1ms", "any,,"),
+            ("huge,,,,1ms stall,heap,,,50us stall,,,,0", "any,,"),
+            ("huge,,,,1ms bloat,heap,0,1M,0%", "heap,,"),
+            ("huge,,,,1ms density,heap,,,95%", "any,,"),
+        ):
+            with self.subTest(rows):
+                result = self.check("\n".join([*rows.split(), f"density,{region},auto"]))
+                self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertEqual(self.cbmm("check", "latency").stderr, "")
+
     def test_messages_hold_no_control_characters(self):
         result = self.cbmm("check", self.save(b"\x1b[2J\xff", name="é\x1b\n.csv"))
         self.assert_fails(result, 1, r'é\x1b\x0a.csv:1: unknown action "\x1b[2J\xff"')

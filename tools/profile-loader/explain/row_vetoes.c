@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/machine.h"
 #include "lib/text.h"
+#include "steps.h"
 #include "vetoes.h"
 
 /* The loader leaves a few small mappings without a name in every process. */
@@ -144,11 +145,15 @@ static void check_mappings(struct findings *findings, const struct subject *subj
 			    format("%s is marked with madvise(MADV_NOHUGEPAGE), which overrules any profile.",
 				   amount_text(advised, window)),
 			    "Look for a THP option in the program or its allocator.");
-	/* Nearly every mapping has ragged ends, so speak only when they are the story. */
+	/*
+	 * Nearly every mapping has ragged ends, so speak only when they are the story.
+	 * Steps fit there, so with a density row there is nothing to fix.
+	 */
 	if (coverage->row && cramped > total / 2)
 		add_finding(findings, "too-small",
 			    format("%s lies where no page of %s fits: the mapping is too small, or ends inside that page.",
 				   amount_text(cramped, window), size_text(page)),
+			    profile_has(&subject->profile, PROFILE_DENSITY) ? NULL :
 			    "Use a huge-SIZE row for a smaller page, or have the allocator map larger pieces.");
 }
 
@@ -157,6 +162,8 @@ void find_row_vetoes(struct findings *findings, const struct subject *subject,
 {
 	if (coverage->row)
 		check_match(findings, subject, coverage);
+	if (coverage->row && coverage->row->is.action == PROFILE_DENSITY && coverage->covered.count)
+		find_step_veto(findings, &subject->profile, coverage->row);
 	if (!coverage->row || coverage->row->is.action == PROFILE_HUGE)
 		check_mappings(findings, subject, coverage, window);
 }

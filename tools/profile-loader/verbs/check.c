@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "explain/steps.h"
 #include "lib/machine.h"
 #include "lib/profile_file.h"
 #include "verb.h"
@@ -29,6 +30,7 @@ static int check(const struct verb *verb, int argc, char **argv)
 	if (profile_is_empty(profile))
 		warn("%s has no rows, so loading it would change nothing", profile->name);
 	warn_of_missing_nodes(profile);
+	warn_of_idle_density(profile);
 	profile_show(profile);
 	return EXIT_SUCCESS;
 }
