@@ -53,6 +53,8 @@ class CommandLine(CommandTest):
             "stat nan": "INTERVAL must be",
             "stat 1 0": "COUNT must be",
             "stat --prometheus 1": "prints once",
+            "stat --steps": "needs an INTERVAL",
+            "stat --steps --json 1": "takes no --json",
         }.items():
             with self.subTest(line):
                 self.assert_fails(self.cbmm(*line.split()), 2, message)

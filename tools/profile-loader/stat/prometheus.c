@@ -32,10 +32,13 @@ static void print_counters(const struct snapshot *snapshot)
 	static const char * const verdicts[] = { "grant", "decline" };
 
 	describe("decisions_total", "counter", "Decisions, in shadow mode too.");
-	for (const char * const *point = counted_points; *point; point++)
+	for (const char * const *point = counted_points; *point; point++) {
+		if (!counts_point(snapshot, *point))
+			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(verdicts); i++)
 			printf("cbmm_decisions_total{point=\"%s\",verdict=\"%s\"} %llu\n", *point,
 			       verdicts[i], count_verdicts(snapshot, *point, verdicts[i]));
+	}
 
 	for_each(counter, &snapshot->counters.fields) {
 		if (counts_verdicts(counter->key))

@@ -7,7 +7,8 @@
 #include "snapshot.h"
 
 const char * const counted_points[] = {
-	"fault", "collapse", "compact", "eager", "prezero", "place", NULL
+	"fault", "collapse", "compact", "eager", "prezero", "place", "step", "reserve", "take-back",
+	NULL
 };
 
 static u64 read_number(const char *path)
@@ -155,12 +156,28 @@ void free_snapshot(struct snapshot *snapshot)
 	free(snapshot->stats_text);
 }
 
+static char *counter_name(const char *point, const char *verdict)
+{
+	char *name = format("%s_%s", point, verdict);
+
+	for (char *dash; (dash = strchr(name, '-'));)
+		*dash = '_';
+	return name;
+}
+
+bool counts_point(const struct snapshot *snapshot, const char *point)
+{
+	return *field_text(&snapshot->counters, counter_name(point, "grant"));
+}
+
 u64 count_verdicts(const struct snapshot *snapshot, const char *point, const char *verdict)
 {
-	char name[64];
+	return field_number(&snapshot->counters, counter_name(point, verdict));
+}
 
-	scnprintf(name, sizeof(name), "%s_%s", point, verdict);
-	return field_number(&snapshot->counters, name);
+u64 counted(const struct snapshot *now, const struct snapshot *before, const char *name)
+{
+	return field_number(&now->counters, name) - field_number(&before->counters, name);
 }
 
 double unmovability_index(const struct pageblocks *blocks)

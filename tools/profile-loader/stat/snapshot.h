@@ -50,12 +50,22 @@ extern const char * const counted_points[];
 
 void take_snapshot(struct snapshot *snapshot);
 void free_snapshot(struct snapshot *snapshot);
+/* An older kernel lacks some of the points. */
+bool counts_point(const struct snapshot *snapshot, const char *point);
 u64 count_verdicts(const struct snapshot *snapshot, const char *point, const char *verdict);
+/* How much a counter has grown. */
+u64 counted(const struct snapshot *now, const struct snapshot *before, const char *name);
 double unmovability_index(const struct pageblocks *blocks);
 
+/* Output with a line for each interval. */
+struct table {
+	void (*print_header)(void);
+	void (*print_line)(const struct snapshot *now, const struct snapshot *before);
+};
+
+extern const struct table decisions_table, steps_table;
+
 void print_summary(const struct snapshot *snapshot);
-void print_table_header(void);
-void print_table_line(const struct snapshot *now, const struct snapshot *before);
 void print_snapshot_json(const struct snapshot *snapshot);
 void print_prometheus(const struct snapshot *snapshot);
 

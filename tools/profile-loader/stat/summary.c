@@ -8,8 +8,10 @@ static void print_decisions(const struct snapshot *snapshot)
 {
 	printf("\n%-12s %12s %12s\n", "Decisions", "grant", "decline");
 	for (const char * const *point = counted_points; *point; point++)
-		printf("  %-10s %12llu %12llu\n", *point, count_verdicts(snapshot, *point, "grant"),
-		       count_verdicts(snapshot, *point, "decline"));
+		if (counts_point(snapshot, *point))
+			printf("  %-10s %12llu %12llu\n", *point,
+			       count_verdicts(snapshot, *point, "grant"),
+			       count_verdicts(snapshot, *point, "decline"));
 	printf("  Grants that failed: %llu\n", field_number(&snapshot->counters, "failed"));
 
 	if (snapshot->reasons.count)
@@ -18,6 +20,21 @@ static void print_decisions(const struct snapshot *snapshot)
 		printf("  %-10s %-8s %-13s %10llu\n", field_text(line, "point"),
 		       field_text(line, "verdict"), field_text(line, "reason"),
 		       field_number(line, "count"));
+}
+
+static void print_steps(const struct record *counters)
+{
+	u64 in_place = field_number(counters, "promoted_in_place");
+	u64 reservations = field_number(counters, "reserve_grant");
+
+	printf("  %llu in place, with no copy; busy processes spent %s on their own\n", in_place,
+	       time_text(1000 * field_number(counters, "promote_own_us")));
+	printf("Steps: %s mapped, %llu reservation%s\n",
+	       size_text(field_number(counters, "step_pages") << page_shift()), reservations,
+	       plural(reservations));
+	printf("Guesses: %llu kept, %llu taken back, which freed %s\n",
+	       field_number(counters, "take_back_decline"), field_number(counters, "take_back_grant"),
+	       size_text(field_number(counters, "taken_back") << page_shift()));
 }
 
 static void print_actions(const struct snapshot *snapshot)
@@ -32,6 +49,8 @@ static void print_actions(const struct snapshot *snapshot)
 	printf("Promotion: %llu blocks queued, %llu promoted, %s moved by compaction\n",
 	       snapshot->promote_queue, field_number(counters, "promoted"),
 	       size_text(field_number(counters, "compact_migrated") << page_shift()));
+	if (counts_point(snapshot, "step"))
+		print_steps(counters);
 	printf("Eager paging: %s populated\n",
 	       size_text(field_number(counters, "eager_pages") << page_shift()));
 	printf("Given back under pressure: %s\n",

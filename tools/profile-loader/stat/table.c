@@ -3,15 +3,10 @@
 #include "lib/machine.h"
 #include "snapshot.h"
 
-void print_table_header(void)
+static void print_header(void)
 {
 	puts("----fault---- --collapse--- ----eager---- ------ -------pool------- --promotion- ----zero--- -declined-\n"
 	     "   yes     no    yes     no    yes     no failed pages   hit   miss queue   done     us err% reasons");
-}
-
-static u64 counted(const struct snapshot *now, const struct snapshot *before, const char *name)
-{
-	return field_number(&now->counters, name) - field_number(&before->counters, name);
 }
 
 static u64 pool_pages(const struct snapshot *snapshot)
@@ -45,12 +40,13 @@ static const char *zeroing_error(const struct snapshot *snapshot)
 	return "-";
 }
 
-/* The pool declines to grow whenever it is full enough, which is no news. */
+/* A pool that is full enough declines to grow, and a right guess to be taken back: no news. */
 static bool is_decline(const struct record *line, const char *reason)
 {
 	return same(field_text(line, "verdict"), "decline") &&
 	       same(field_text(line, "reason"), reason) &&
-	       !same(field_text(line, "point"), "prezero");
+	       !same(field_text(line, "point"), "prezero") &&
+	       !same(field_text(line, "point"), "take-back");
 }
 
 static u64 declines(const struct snapshot *snapshot, const char *reason)
@@ -87,7 +83,7 @@ static void print_reasons(const struct snapshot *now, const struct snapshot *bef
 	puts(separator == ' ' ? " -" : "");
 }
 
-void print_table_line(const struct snapshot *now, const struct snapshot *before)
+static void print_line(const struct snapshot *now, const struct snapshot *before)
 {
 	static const char * const verdicts[] = {
 		"fault_grant", "fault_decline", "collapse_grant", "collapse_decline",
@@ -102,3 +98,5 @@ void print_table_line(const struct snapshot *now, const struct snapshot *before)
 	       zeroing_error(now));
 	print_reasons(now, before);
 }
+
+const struct table decisions_table = { print_header, print_line };

@@ -18,8 +18,8 @@ static struct timespec parse_interval(const struct verb *verb, const char *text)
 	return (struct timespec) { seconds, (seconds - (time_t)seconds) * 1e9 };
 }
 
-/* A @count of 0 means for ever. */
-static void watch(struct timespec interval, u64 count, bool json)
+/* A @count of 0 means for ever. Without a @table, print JSON. */
+static void watch(struct timespec interval, u64 count, const struct table *table)
 {
 	struct snapshot before = {}, now;
 
@@ -28,12 +28,12 @@ static void watch(struct timespec interval, u64 count, bool json)
 			nanosleep(&interval, NULL);
 		take_snapshot(&now);
 
-		if (json) {
+		if (!table) {
 			print_snapshot_json(&now);
 		} else {
 			if (!line || (line % LINES_PER_HEADER == 0 && isatty(STDOUT_FILENO)))
-				print_table_header();
-			print_table_line(&now, &before);
+				table->print_header();
+			table->print_line(&now, &before);
 		}
 		if (fflush(stdout))
 			die("cannot write the output: %m");
@@ -45,22 +45,27 @@ static void watch(struct timespec interval, u64 count, bool json)
 
 static int stat_main(const struct verb *verb, int argc, char **argv)
 {
-	int json = false, prometheus = false;
+	int json = false, prometheus = false, steps = false;
 	const struct option options[] = {
 		{ "json", no_argument, &json, true },
 		{ "prometheus", no_argument, &prometheus, true },
+		{ "steps", no_argument, &steps, true },
 		HELP_OPTION,
 		{}
 	};
 	char **arguments = parse_arguments(verb, argc, argv, options, 0, 2);
+	const struct table *table = steps ? &steps_table : &decisions_table;
 	struct snapshot snapshot;
 
 	if (prometheus && (json || arguments[0]))
 		usage_error(verb, "--prometheus prints once, and takes no INTERVAL or --json");
+	if (steps && (json || !arguments[0]))
+		usage_error(verb, "--steps needs an INTERVAL, and takes no --json");
 
 	if (arguments[0]) {
 		watch(parse_interval(verb, arguments[0]),
-		      arguments[1] ? parse_positive(verb, "COUNT", arguments[1]) : 0, json);
+		      arguments[1] ? parse_positive(verb, "COUNT", arguments[1]) : 0,
+		      json ? NULL : table);
 		return EXIT_SUCCESS;
 	}
 
@@ -76,11 +81,12 @@ static int stat_main(const struct verb *verb, int argc, char **argv)
 
 const struct verb stat_verb = {
 	.name = "stat",
-	.arguments = "[--json | --prometheus] [INTERVAL [COUNT]]",
+	.arguments = "[--json | --prometheus | --steps] [INTERVAL [COUNT]]",
 	.summary = "Watch the machine's decisions, pool and learned costs",
 	.help = "Print the totals since boot; or, with INTERVAL, a line every so many seconds,\n"
 		"COUNT times or until interrupted. Reasons and the errors of estimates need root.\n\n"
 		"  --json        print the totals as one JSON object a line\n"
-		"  --prometheus  print them once, for node_exporter's textfile collector\n",
+		"  --prometheus  print them once, for node_exporter's textfile collector\n"
+		"  --steps       with INTERVAL, show steps, reservations and what was taken back\n",
 	.main = stat_main,
 };
