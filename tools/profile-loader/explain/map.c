@@ -6,7 +6,6 @@
 
 static const char *request_text(const struct profile_row *row)
 {
-	const struct profile_kind *kind = &profile_kinds[row->action];
 	double percent = 100.0 * row->share / PROFILE_WHOLE;
 
 	switch (row->action) {
@@ -19,13 +18,18 @@ static const char *request_text(const struct profile_row *row)
 		return format("at most %g%% of a collapsed block untouched", percent);
 	case PROFILE_EAGER:
 		return format("eager paging, with a %g%% chance of use", percent);
+	case PROFILE_DENSITY:
+		if (row->share == PROFILE_AUTO)
+			return "growth by steps, with the density learned";
+		return format("growth by steps, expecting %g%% of a block to be touched", percent);
 	case PROFILE_NODE:
 		if (row->first_node == row->last_node)
 			return format("node %u", row->first_node);
 		return format("nodes %u-%u, interleaved", row->first_node, row->last_node);
-	default:
-		return row->action == PROFILE_EXE ? row->path : kind->name;
+	case PROFILE_EXE:
+		break;
 	}
+	return row->path;
 }
 
 /* Print a line on @spans, if it is not empty. */

@@ -40,6 +40,26 @@ static const struct finding reasons[] = {
 	{ "asked", "the node row asks for this node", NULL },
 	{ "policy", "the node row yields to a memory policy or the cpuset",
 	  "Run the program without numactl or mbind(), and with the node in its cpuset.mems." },
+	{ "sparse",
+	  "the memory is not believed dense yet, so it starts with base pages and grows by steps. That is normal under a density row",
+	  "None is needed: a long run of touches, or about a fifth of a block, changes the belief. For memory that always fills, a density row of 100% starts with it." },
+	{ "used", "the guess was right, and the memory stays", NULL },
+};
+
+/* Under a density row, these reasons have another remedy. */
+static const struct finding step_reasons[] = {
+	{ "cost", "the benefit does not exceed the cost",
+	  "Raise the value of the huge row, which adds to the faults that are saved, if the memory is really worth more." },
+	{ "stall", "the stall row leaves no time for a step once the page is allocated",
+	  "Raise the stall row, or leave it: a block that fills is promoted in the background." },
+	{ "no-free-page", "no page of this size is free",
+	  "Free memory, or leave it: the memory grows by smaller pages, and a block that fills is promoted in the background." },
+};
+
+static const struct finding review_reasons[] = {
+	{ "bloat",
+	  "the guess stopped filling with more of it unused than bloat allows, so that part was freed and the belief lowered",
+	  "None is needed if this is rare. A density row with the share of a block that is really touched avoids such guesses, and a higher bloat row keeps them." },
 };
 
 static const struct field submodels[] = {
@@ -53,6 +73,16 @@ static const struct field submodels[] = {
 	{ "cpu", "others' CPU time" },
 };
 
+bool is_review(const struct record *line)
+{
+	return same(field_text(line, "point"), "take-back");
+}
+
+static bool is_growth(const struct record *line)
+{
+	return same(field_text(line, "point"), "step") || same(field_text(line, "point"), "reserve");
+}
+
 const char *point_text(const char *point)
 {
 	static const struct field points[] = {
@@ -64,6 +94,9 @@ const char *point_text(const char *point)
 		{ "eager", "In eager paging" },
 		{ "prezero", "In prezeroing" },
 		{ "place", "In choosing a node" },
+		{ "step", "In steps of several pages" },
+		{ "reserve", "In reserving huge pages to map piece by piece" },
+		{ "take-back", "In reviewing guesses" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
@@ -72,11 +105,25 @@ const char *point_text(const char *point)
 	return format("At %s", point);
 }
 
-static struct finding reason_named(const char *code)
+static const struct finding *find_code(const struct finding *table, size_t count, const char *code)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
-		if (same(code, reasons[i].code))
-			return reasons[i];
+	for (size_t i = 0; i < count; i++)
+		if (same(code, table[i].code))
+			return &table[i];
+	return NULL;
+}
+
+static struct finding reason_named(const struct record *line, const char *code)
+{
+	const struct finding *found = NULL;
+
+	if (is_growth(line))
+		found = find_code(step_reasons, ARRAY_SIZE(step_reasons), code);
+	if (is_review(line))
+		found = find_code(review_reasons, ARRAY_SIZE(review_reasons), code);
+	found = found ?: find_code(reasons, ARRAY_SIZE(reasons), code);
+	if (found)
+		return *found;
 	return (struct finding) { code, "a reason that is newer than this command", NULL };
 }
 
@@ -86,7 +133,7 @@ struct findings explain_reasons(const struct record *line)
 	struct findings findings = {};
 
 	for (char *item; (item = strsep(&list, ","));) {
-		struct finding reason = reason_named(strsep(&item, ":"));
+		struct finding reason = reason_named(line, strsep(&item, ":"));
 		u64 count = item ? strtoull(item, NULL, 10) : 0;
 
 		if (count)
@@ -119,6 +166,10 @@ static const char *verdict_text(const struct record *decision)
 	const char *verdict = field_text(decision, "verdict");
 	bool shadow = same(field_text(decision, "mode"), "shadow");
 
+	if (is_review(decision) && same(verdict, "decline"))
+		return "was kept";
+	if (is_review(decision))
+		return same(verdict, "grant") ? "was taken back" : "could not be taken back";
 	if (same(verdict, "grant"))
 		return shadow ? "would have been granted" : "was granted";
 	if (same(verdict, "decline"))
@@ -135,6 +186,9 @@ static const char *price_text(const struct record *decision)
 
 	if (same(field_text(decision, "point"), "place"))
 		return format(" The node was %s.", field_text(decision, "node"));
+	/* A review counts pages, and has no price. */
+	if (is_review(decision))
+		return "";
 
 	return format(" Benefit %s, cost %s%s%s%s.%s%s",
 		      time_text(field_number(decision, "benefit")),
@@ -146,11 +200,24 @@ static const char *price_text(const struct record *decision)
 		      took ? format(" It took %s.", time_text(took)) : "");
 }
 
+static const char *evidence_text(const struct record *decision)
+{
+	u64 in_place = field_number(decision, "in_place");
+	u64 proven = field_number(decision, "proven");
+
+	if (in_place && same(field_text(decision, "supply"), "in-place"))
+		return format(" %s lay in one huge page already, and needed no copy.",
+			      size_text(in_place));
+	if (proven)
+		return format(" The belief rested on a dense run of %s.", size_text(proven));
+	return "";
+}
+
 char *decision_text(const struct record *decision)
 {
-	return format("%s at 0x%llx %s (%s).%s", size_text(field_number(decision, "size")),
+	return format("%s at 0x%llx %s (%s).%s%s", size_text(field_number(decision, "size")),
 		      field_number(decision, "address"), verdict_text(decision),
-		      field_text(decision, "reason"), price_text(decision));
+		      field_text(decision, "reason"), price_text(decision), evidence_text(decision));
 }
 
 static char *bloat_margin(u64 untouched, u64 limit, u64 size)
@@ -181,6 +248,9 @@ char *decision_margin(const struct record *decision)
 			      time_text(cost));
 	if ((same(reason, "cost") || same(reason, "no-row")) && cost)
 		return format("A benefit above %s would change that.", time_text(cost));
+	if (same(reason, "stall") && is_growth(decision))
+		return format("The stall row allows %s, of which allocation would take %s.",
+			      time_text(limit), time_text(field_number(decision, "alloc")));
 	/* The wait is the kernel's own estimate, whatever a BPF model makes of the cost. */
 	if (same(reason, "stall"))
 		return format("The stall row allows %s; one above %s would change that.",
@@ -188,6 +258,9 @@ char *decision_margin(const struct record *decision)
 			      time_text(field_number(decision, "alloc") +
 					field_number(decision, "zero") +
 					field_number(decision, "compact")));
+	if (same(reason, "bloat") && size && is_review(decision))
+		return format("%s was unused and %s may be; a bloat row of %llu%% would have kept it.",
+			      size_text(untouched), size_text(limit), howmany(100 * untouched, size));
 	if (same(reason, "bloat") && size)
 		return bloat_margin(untouched, limit, size);
 	if (same(reason, "memory"))

@@ -26,11 +26,13 @@ static void print_point(const struct record *line)
 	bool shadow = same(field_text(line, "mode"), "shadow");
 	struct findings reasons = explain_reasons(line);
 	u64 failed = field_number(line, "failed");
+	bool review = is_review(line);
 
-	print_paragraph(2, "", format("%s: %s%llu granted, %llu declined%s.",
+	print_paragraph(2, "", format("%s: %s%llu %s, %llu %s%s.",
 				      point_text(field_text(line, "point")),
 				      shadow ? "in shadow mode, would have been " : "",
-				      field_number(line, "grant"), field_number(line, "decline"),
+				      field_number(line, "grant"), review ? "taken back" : "granted",
+				      field_number(line, "decline"), review ? "kept" : "declined",
 				      failed ? format(", %llu failed", failed) : ""));
 	print_findings(4, &reasons);
 	print_decision(4, "Latest: ", line);
@@ -45,6 +47,8 @@ static const char *silence_text(const struct row *row, bool overruled)
 		return "This row is a limit. What it refuses is listed under the huge rows.";
 	if (overruled)
 		return "No decision yet; see above.";
+	if (row->is.action == PROFILE_DENSITY)
+		return "No step yet: none of this memory was touched in a run, or densely, since the load, exec or fork. Memory whose huge, stall or bloat row is 0 gets none.";
 	if (row->is.action == PROFILE_EAGER)
 		return "No decision yet: none of this memory became writable since the load, exec or fork.";
 	return "No decision yet: none of this memory was first touched, or looked at for promotion, since the load, exec or fork.";

@@ -3,9 +3,10 @@
 #include "lib/text.h"
 #include "settings.h"
 
-static void check_mode(struct findings *findings)
+static void check_mode(struct findings *findings, const struct profile *profile)
 {
 	static const char fix[] = "As root: `echo on > " CBMM_SYSFS "/mode`";
+	bool has_density = profile && profile_has(profile, PROFILE_DENSITY);
 	const char *mode = cbmm_mode() ?: "";
 
 	if (same(mode, "off"))
@@ -14,7 +15,8 @@ static void check_mode(struct findings *findings)
 			    fix);
 	if (same(mode, "shadow"))
 		add_finding(findings, "mode-shadow",
-			    "CBMM is in shadow mode: it records what it would do, but does none of it.",
+			    format("CBMM is in shadow mode: it records what it would do, but does none of it.%s",
+				   has_density ? " It decides no steps for density rows." : ""),
 			    fix);
 }
 
@@ -75,7 +77,7 @@ void find_setting_vetoes(struct findings *findings, const struct profile *profil
 	if (!kernel_has_cbmm())
 		add_finding(findings, "no-cbmm", "This kernel has no CBMM, so it takes no profiles.",
 			    "Boot a kernel with the CBMM patches and CONFIG_CBMM=y.");
-	check_mode(findings);
+	check_mode(findings, profile);
 	check_models(findings, profile);
 	for (unsigned int order = 0; order <= pmd_order(); order++)
 		if (uses_order(profile, order))

@@ -85,7 +85,7 @@ static void check_pages(struct findings *notes)
 				   setting.file));
 	if (kernel_has_cbmm() && smaller_sizes(false))
 		add_finding(notes, "smaller-sizes",
-			    format("huge-SIZE rows have no effect for %s, which are set to never.",
+			    format("huge-SIZE rows have no effect for %s, which are set to never. The steps of a density row need none of them.",
 				   smaller_sizes(false)),
 			    "If a profile uses one, as root: `echo madvise > " THP_SYSFS
 			    "/hugepages-SIZEkB/enabled`");
@@ -117,8 +117,19 @@ static void check_tools(struct findings *notes)
 			    "Install the whole of cbmm, with `make install`.");
 }
 
+static void check_age(struct findings *notes)
+{
+	const char *vmstat = read_text("/proc/vmstat");
+
+	if (kernel_has_cbmm() && vmstat && !strstr(vmstat, "\ncbmm_step_grant "))
+		add_finding(notes, "no-density",
+			    "This kernel has no density rows, so cbmm loads profiles without them. Memory does not grow by steps, and sparse memory may get whole huge pages.",
+			    "Boot a newer CBMM kernel.");
+}
+
 void find_surrounding_notes(struct findings *notes)
 {
+	check_age(notes);
 	check_budgets(notes);
 	check_pages(notes);
 	check_tools(notes);

@@ -7,6 +7,9 @@
 #include "lib/text.h"
 #include "verb.h"
 
+/* A few are the price of learning. */
+#define FEWEST_WRONG_GUESSES	4
+
 static void add_for_row(struct findings *findings, const struct row *row, const char *where,
 			const struct finding *found)
 {
@@ -15,14 +18,32 @@ static void add_for_row(struct findings *findings, const struct row *row, const 
 		    found->fix);
 }
 
+static void check_guesses(struct findings *notes, const struct row *row, const struct record *line)
+{
+	u64 wrong = field_number(line, "grant"), right = field_number(line, "decline");
+
+	if (wrong <= right || wrong < FEWEST_WRONG_GUESSES)
+		return;
+	add_for_row(notes, row, "", &(struct finding) {
+		"taken-back",
+		format("%llu of the %llu guesses that were reviewed were taken back.", wrong,
+		       wrong + right),
+		"Give that memory a density row with the share of a block that is really touched; `cbmm record` measures it."
+	});
+}
+
 /* A row that has had a grant works; of the others, say what holds them back. */
 static void check_section(struct findings *problems, struct findings *notes,
 			  const struct section *section)
 {
 	u64 grants = 0;
 
-	for_each(line, &section->decisions)
-		grants += field_number(line, "grant");
+	for_each(line, &section->decisions) {
+		if (is_review(line))
+			check_guesses(notes, section->row, line);
+		else
+			grants += field_number(line, "grant");
+	}
 
 	for_each(veto, &section->vetoes)
 		add_for_row(grants || !veto->fix ? notes : problems, section->row, "", veto);
@@ -32,6 +53,8 @@ static void check_section(struct findings *problems, struct findings *notes,
 	for_each(line, &section->decisions) {
 		struct findings reasons = explain_reasons(line);
 
+		if (is_review(line))
+			continue;
 		for_each(reason, &reasons)
 			add_for_row(notes, section->row,
 				    format(", declined at %s", field_text(line, "point")), reason);
