@@ -29,19 +29,28 @@ class Rows:
     def __init__(self, text):
         checked = cbmm("check", "-", stdin=text)
         assert checked.returncode == 0, checked.stderr
+        assert "density row" not in checked.stderr, checked.stderr
         self.lines = checked.stdout.splitlines()[1:]
 
     def value(self, action, length=0, offset=0, ordinal=0, kind="mmap"):
-        """The number in the first row that covers an offset of a mapping, or None."""
+        """The number in the first row that covers an offset of a mapping, "auto", or None."""
         for line in self.lines:
             row_action, region, start, end, value = line.split(",", 4)
             within = int(start or "0", 16) <= offset and (not end or offset < int(end, 16))
             if row_action == action and within and matches(region, kind, length, ordinal):
-                return float(re.match(r"[\d.]+", value)[0])
+                return value if value == "auto" else float(re.match(r"[\d.]+", value)[0])
         return None
 
     def huge_at_fault(self, *where, **more):
-        return self.value("huge", *where, **more) > 0 and self.value("stall", *where, **more) != 0
+        """Whether a first touch may take a whole huge page."""
+        huge, stall, density = (self.value(a, *where, **more) for a in ("huge", "stall", "density"))
+        believed = density is None or (density != "auto" and density >= 90)
+        return huge > 0 and stall != 0 and believed
+
+    def grows_by_steps(self, *where, **more):
+        """Whether it is treated as under the preset latency."""
+        others = [self.value(action, *where, **more) for action in ("stall", "bloat", "density")]
+        return self.value("huge", *where, **more) > 0 and others == [50_000, None, "auto"]
 
 
 def matches(region, kind, length, ordinal):

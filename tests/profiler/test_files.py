@@ -56,6 +56,10 @@ class Import(TestCase):
         for cycles in ("2.000", "2,000", "2 000", "2E+03"):
             self.assertEqual(self.imported(f"huge;heap;{cycles}"), ["huge,heap,0x0,,1000ns"])
 
+    def test_a_profile_with_a_density_row_needs_no_import(self):
+        for text in ("huge,heap,,,1ms\ndensity,any,,,auto\n", "Density;heap;;;97,5%\n"):
+            self.refuse("import", self.file(text), "--mhz", 2000, because="a CBMM profile already")
+
     def test_the_thesis_format(self):
         self.assertEqual(
             self.imported("start,end,order 2\n0x200000,0x400000,0,0,100,0,0,0,0,2000\n"),
@@ -166,6 +170,7 @@ class Plot(TestCase):
     def test_profiles_and_sweeps_are_drawn_with_their_labels(self):
         for text, labels in (
             ("huge,heap,0,64M,2ms\nhuge,any,,,1ms\n", {"MiB into heap", "any"}),
+            ("density,heap,,,95%\nhuge,any,,,1ms\ndensity,any,,,auto\n", {"any"}),
             (sweep(1, 2), {"MiB from 0x0"}),
         ):
             svg = ElementTree.fromstring(self.succeed("plot", self.file(text, "$a<b$.csv")))
@@ -179,5 +184,6 @@ class Presets(TestCase):
 
         self.assertEqual(preset("no-huge").value("huge"), 0)
         self.assertLessEqual(preset("latency").value("stall"), 50_000)
+        self.assertTrue(preset("latency").grows_by_steps())
         self.assertTrue(preset("throughput").huge_at_fault())
         self.assertFalse(preset("compact").huge_at_fault())

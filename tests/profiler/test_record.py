@@ -25,6 +25,7 @@ class Launch(TestCase):
         self.assertEqual(rows.value("huge", 128 * MIB), 0)
         self.assertEqual((rows.value("bloat", 128 * MIB), rows.value("bloat", 16 * MIB)), (0, None))
         self.assertFalse(rows.huge_at_fault(8 * MIB))
+        self.assertTrue(rows.grows_by_steps(1 << 40))
         self.assertIn("fill_s=", done.stderr)
 
     def test_sparse_memory_alone_is_not_helped(self):

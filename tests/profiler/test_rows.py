@@ -42,10 +42,11 @@ def rows_for(*mappings, stall_ns=None, seen_everything=True):
 
 
 class Regions(TestCase):
-    def test_uniform_memory_takes_one_row(self):
+    def test_uniform_memory_takes_one_huge_row(self):
         # 2 us for each of 512 faults, and 40% of a second over 100 blocks.
         rows = rows_for(mapping((HOT, 40)), mapping((HOT, 160)))
-        self.assertEqual(rows.lines, ["huge,any,,,5020000ns"])
+        seen = "density,mmap:0x1b00000-0xf000000,0x0,,100%"
+        self.assertEqual(rows.lines, ["huge,any,,,5020000ns", seen, "density,any,,,auto"])
 
     def test_memory_that_was_not_seen_in_use_is_not_trusted(self):
         untouched = Mapping(Name("mmap", 900 * MIB, 0), 0)
@@ -69,10 +70,32 @@ class Regions(TestCase):
         self.assertTrue(rows.huge_at_fault(100 * MIB))
         self.assertFalse(rows.huge_at_fault(round(94 * 1.1) * MIB))
 
-    def test_unseen_memory_waits_for_a_collapse(self):
+    def test_unseen_memory_is_treated_as_by_the_preset(self):
         rows = rows_for(mapping((HOT, 100)), mapping((SPARSE, 400)))
-        self.assertGreater(rows.value("huge", kind="heap"), 0)
-        self.assertEqual(rows.value("stall", kind="heap"), 0)
+        self.assertTrue(rows.grows_by_steps(kind="heap"))
+        self.assertFalse(rows.huge_at_fault(kind="heap"))
+
+    def test_dense_memory_has_its_measured_share(self):
+        rows = rows_for(mapping(((505, 512, 1), 100)), mapping((SPARSE, 400)))
+        self.assertEqual(rows.value("density", 100 * MIB), 98)
+
+    def test_scattered_memory_has_the_share_of_its_fullest_block(self):
+        for touched, share in ((256, 50), (257, 51), (460, 89)):
+            rows = rows_for(mapping(((200, 512, 1), 60), ((touched, 512, 1), 4)))
+            self.assertEqual(rows.value("density", 64 * MIB), share)
+            self.assertFalse(rows.huge_at_fault(64 * MIB))
+
+    def test_no_share_is_claimed_for_blocks_that_differ_or_are_few(self):
+        mixed = mapping(*[(HOT, 2), ((200, 512, 1), 2)] * 16)
+        self.assertTrue(rows_for(mixed).grows_by_steps(64 * MIB))
+        self.assertTrue(rows_for(mapping(((200, 512, 1), 6))).grows_by_steps(6 * MIB))
+
+    def test_steps_keep_to_the_stall_that_was_asked_for(self):
+        for asked, steps in ((10**6, 50_000), (20_000, 20_000), (0, 0)):
+            rows = rows_for(mapping((HOT, 100)), mapping((SPARSE, 400)), stall_ns=asked)
+            self.assertEqual(rows.value("stall", 100 * MIB), asked)
+            self.assertEqual(rows.value("stall", kind="heap"), steps)
+            self.assertEqual(rows.value("density", kind="heap"), "auto" if steps else None)
 
     def test_ordinals_only_where_equal_lengths_differ(self):
         uses = (COLD, HOT, SPARSE)
@@ -101,6 +124,7 @@ class Regions(TestCase):
         rows = rows_for(mapping(((470, 512, 1), 400)), mapping((COLD, 100)))
         self.assertGreater(rows.value("huge", 400 * MIB), 0)
         self.assertFalse(rows.huge_at_fault(400 * MIB))
+        self.assertTrue(rows.grows_by_steps(400 * MIB))
         self.assertTrue(rows.huge_at_fault(100 * MIB))
 
     def test_memory_that_was_already_huge_proves_nothing(self):
@@ -108,6 +132,7 @@ class Regions(TestCase):
         for block in opaque.blocks.values():
             block.maybe_huge = True
         self.assertFalse(rows_for(opaque).huge_at_fault(64 * MIB))
+        self.assertTrue(rows_for(opaque).grows_by_steps(64 * MIB))
 
     def test_clusters_get_the_smaller_size(self):
         rows = rows_for(mapping((CLUSTERED, 64)), stall_ns=50_000)

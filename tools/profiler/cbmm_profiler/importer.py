@@ -17,6 +17,7 @@ POLICIES = ("huge", "eager")
 SECTIONS = ("code", "data", "heap", "mmap")
 QUANTITIES = ("addr", "section_off", "len", "prot", "flags", "fd", "off")
 NATIVE_HEADER = {"action", "region"}
+NATIVE_DENSITY = re.compile(r"density,.*,(auto|[0-9.,]+ *%)", re.IGNORECASE)
 
 # The thesis gives a benefit for each order from 2 up, of 4 KiB base pages.
 THESIS_SMALLEST = 16 * KIB
@@ -108,12 +109,19 @@ def thesis_rules(cells: list[str]) -> list[Rule]:
     return rules
 
 
+def native_already(path: Path) -> ProfilerError:
+    return failure(f"{path} is a CBMM profile already: use it as it is")
+
+
 def find_format(path: Path, rows: list[Row]) -> tuple[Callable[[list[str]], list[Rule]], list[Row]]:
     """The reader for this file, and its rows without a title or a header."""
+    # Without its header, such a profile would pass for the artifact's, with every row at fault.
+    if any(NATIVE_DENSITY.fullmatch(",".join(row.cells)) for row in rows):
+        raise native_already(path)
     for index, row in enumerate(rows):
         cells = [cell.lower() for cell in row.cells]
         if NATIVE_HEADER.issubset(cells):
-            raise failure(f"{path} is a CBMM profile already: use it as it is")
+            raise native_already(path)
         if len(cells) > 1 and (cells[0] in POLICIES or cells[1] in SECTIONS):
             return artifact_rules, rows[index:]
         if len(cells) > 1 and any(map(THESIS_ADDRESS.fullmatch, cells[:3])):

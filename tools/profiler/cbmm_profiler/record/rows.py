@@ -2,8 +2,8 @@
 """Turns priced blocks into the rows of a profile.
 
 A fault cannot know whether the rest of its block will be used, so only memory that was seen to
-be dense gets huge pages at its faults. All else waits for a collapse, which the kernel allows only
-once the block has filled. A region that matches nothing in another run thus costs no memory.
+be dense gets huge pages at its first touch. All else grows by steps, as under the preset latency.
+A region that matches nothing in another run thus costs little time, and no memory.
 """
 
 from collections import defaultdict
@@ -22,6 +22,7 @@ from ..units import (
     rough_size,
     rough_time,
 )
+from .density import dense_share, scattered_share
 from .memory import Mapping
 from .naming import Group, group_mappings, heats_alike
 from .usage import Fill, Usage
@@ -31,6 +32,8 @@ BLOAT_BUDGET = 0.02
 # To earn a row, memory must have this share of the touched pages, or that of the TLB misses.
 SIGNIFICANT_SIZE, SIGNIFICANT_HEAT = 0.02, 0.2
 NO_STALL_LIMIT = "1s"
+# As in the preset latency: room for a step, but not for zeroing a whole huge page.
+STEP_STALL_NS = 50_000
 # Larger mappings are left to huge pages: populating one would be costly on a smaller input.
 SHORTEST_EAGER, LONGEST_EAGER = 64 * KIB, 4 * MIB
 EAGER_CHANCE, FEWEST_EAGER_MAPPINGS = 0.95, 4
@@ -42,6 +45,7 @@ class RowWriter:
     ) -> None:
         self._profile, self._mappings, self._costs = profile, mappings, costs
         self._stall_ns = stall_ns
+        self._step_stall_ns = STEP_STALL_NS if stall_ns is None else min(stall_ns, STEP_STALL_NS)
         self._stall = NO_STALL_LIMIT if stall_ns is None else rough_time(stall_ns)
         self._overall = Usage.of(b for mapping in mappings for b in mapping.blocks.values())
         self._fewest_pages = max(BLOCK_PAGES, SIGNIFICANT_SIZE * self._overall.touched)
@@ -50,16 +54,20 @@ class RowWriter:
         ]
 
     def write(self, seen_everything: bool) -> None:
+        at_fault = self._within_bloat_budget()
         if seen_everything and self._uniform():
             self._profile.comment(f"All memory is used alike: {describe(self._overall)}.")
             self._profile.row("huge", ANYWHERE, self._benefit(self._overall, BLOCK_PAGES))
             if self._stall_ns is not None:
                 self._profile.row("stall", ANYWHERE, self._stall)
+            for group in self._groups:
+                if group.span in at_fault:
+                    self._write_density(group.span, dense_share(group))
         else:
-            at_fault = self._within_bloat_budget()
             for group in self._groups:
                 self._write_group(group, group.span in at_fault)
             self._write_rest()
+        self._write_density(ANYWHERE, "auto")
         self._write_eager()
 
     def _matters(self, usage: Usage) -> bool:
@@ -101,20 +109,28 @@ class RowWriter:
             profile.row(f"huge-{exact_size(CLUSTER)}", span, self._benefit(usage, CLUSTER_PAGES))
             profile.row("stall", span, self._stall)
         else:
-            kind = "Dense" if at_fault else "Huge once a block has filled"
+            share = dense_share(group) if at_fault else scattered_share(group)
+            kind = "Dense" if at_fault else "Scattered" if share else "Grows by steps"
             profile.comment(f"{kind}: {describe(usage)}.")
             profile.row("huge", span, self._benefit(usage, BLOCK_PAGES))
             if at_fault:
                 profile.row("stall", span, self._stall)
+            if share:
+                self._write_density(span, share)
+
+    def _write_density(self, span: Span, value: str) -> None:
+        # With no time for a step, the row could do nothing.
+        if self._step_stall_ns:
+            self._profile.row("density", span, value)
 
     def _write_rest(self) -> None:
         named = {id(block) for group in self._groups for block in group.blocks}
         dense = [b for mapping in self._mappings for b in mapping.blocks.values() if b.dense]
         rest = Usage.of(block for block in dense if id(block) not in named)
         usage = rest if rest.touched >= self._fewest_pages else Usage.of(dense)
-        self._profile.comment("Any other memory is promoted once a block has filled.")
+        self._profile.comment("Any other memory becomes huge as its blocks fill.")
         self._profile.row("huge", ANYWHERE, self._benefit(usage, BLOCK_PAGES))
-        self._profile.row("stall", ANYWHERE, "0")
+        self._profile.row("stall", ANYWHERE, rough_time(self._step_stall_ns))
 
     def _write_eager(self) -> None:
         touched_by_length = defaultdict(list)
