@@ -52,6 +52,10 @@
  * block, when the question costs the process nothing, and when it is known how
  * much of the block is used.
  *
+ * The worst error is about how much of a block will be touched. Under a density row
+ * that is not taken on trust: memory grows by steps, as far as its faults have earned
+ * them, and each guess is reviewed (estimator_models/density.c).
+ *
  * The models know nothing of caches, of the phases of a program, or of what a
  * huge page would have been worth to another process.
  *
@@ -67,15 +71,18 @@
 #include "estimator_models/prezero.h"
 #include "estimator_models/sizes.h"
 #include "estimator_models/submodels.h"
+#include "estimator_state/beliefs.h"
 #include "estimator_state/binding.h"
 #include "estimator_state/census.h"
 #include "estimator_state/compactor.h"
 #include "estimator_state/costs.h"
+#include "estimator_state/guesses.h"
 #include "estimator_state/history.h"
 #include "estimator_state/machine.h"
 #include "estimator_state/nodes.h"
 #include "estimator_state/owner.h"
 #include "estimator_state/pool.h"
+#include "estimator_state/touch.h"
 #include "estimator_state/vma.h"
 #include "mixed_pageblocks.h"
 
@@ -164,17 +171,40 @@ static __always_inline void read_compaction(struct cbmm_inputs *in, struct mm_st
 	in->supply = cbmm_compaction_supply(in);
 }
 
-/* For the page of @order that starts at @address, to come from @node. */
+u64 cbmm_stall_limit(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	return row_limit(est, CBMM_TABLE_STALL, start, end, CBMM_NO_LIMIT);
+}
+
+/* Under a density row, a whole huge page rests on that row or on the run that has reached it. */
+static void read_density(struct cbmm_inputs *in, struct mm_estimator *est,
+			 const struct vm_fault *vmf)
+{
+	struct cbmm_region region;
+
+	in->grows = cbmm_region_at(est, vmf ? vmf->address : in->address, &region);
+	if (!in->grows || !cbmm_dense_from(&region.density))
+		return;
+	in->proven = region.density.belief.proven;
+	in->sparse = !vmf || !cbmm_run_is_dense(&region.density) || !cbmm_follows_full_block(vmf);
+	if (vmf && !in->proven)
+		WRITE_ONCE(est->growth.bare_block, in->address);
+}
+
+/* For the page of @order that starts at @address, to come from @node. A forecast has no @vmf. */
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
-		       struct vm_area_struct *vma, unsigned long address, int order, int node)
+		       struct vm_area_struct *vma, unsigned long address, int order, int node,
+		       const struct vm_fault *vmf)
 {
 	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_FAULT, address, PAGE_SIZE << order, node);
 
 	read_worth(d, est, order);
-	in->stall_ns = row_limit(est, CBMM_TABLE_STALL, address, address + in->size, CBMM_NO_LIMIT);
+	in->stall_ns = cbmm_stall_limit(est, address, address + in->size);
 	in->populating = current->eager_range;
 	in->pinning = cbmm_pinning();
 	in->unsuitable = !cbmm_may_speculate(vma);
+	if (cbmm_grows(est) && order == PMD_ORDER && !in->populating && cbmm_may_grow(vma))
+		read_density(in, est, vmf);
 	in->budget = (u64)cbmm_setting(fault_compact_us) * NSEC_PER_USEC;
 	in->headroom = cbmm_headroom(est->mm, node, false);
 	read_page_costs(in, order);
@@ -193,7 +223,7 @@ static void decide_order(struct cbmm_decision *d, struct mm_estimator *est, stru
 	unsigned long address = ALIGN_DOWN(vmf->address, PAGE_SIZE << order);
 
 	cbmm_decide_fault(d, est, vmf->vma, address, order,
-			  cbmm_fault_node(vmf->vma, address, order));
+			  cbmm_fault_node(vmf->vma, address, order), vmf);
 }
 
 static bool preferred(const struct cbmm_decision *smaller, const struct cbmm_decision *best)
@@ -250,6 +280,12 @@ u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned lon
 	return row_limit(est, CBMM_TABLE_BLOAT, start, end, CBMM_DEFAULT_BLOAT);
 }
 
+static void read_growth(struct cbmm_inputs *in, struct mm_estimator *est)
+{
+	in->grows = true;
+	in->sparse = cbmm_guess_in_doubt(cbmm_guess_at(est, in->address));
+}
+
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 			  struct vm_area_struct *vma, unsigned long address,
 			  const struct cbmm_census *census, enum cbmm_point point)
@@ -275,6 +311,13 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	in->headroom = cbmm_headroom(est->mm, node, true);
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);
+	if (cbmm_grows(est) && point == CBMM_POINT_PROMOTE && cbmm_may_grow(vma))
+		read_growth(in, est);
+	/* Only a promotion in pieces can make use of a part. */
+	if (census->in_place && cbmm_may_grow(vma) && (in->grows || census->in_place == in->pages)) {
+		in->in_place = census->in_place;
+		in->supply = CBMM_SUPPLY_IN_PLACE;
+	}
 	read_free_lists(in, PMD_ORDER, WMARK_LOW);
 	/* Only promotion has a budget for compaction. */
 	if (point == CBMM_POINT_PROMOTE)
@@ -299,6 +342,77 @@ bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsign
 		return false;
 	cbmm_decide_collapse(d, est, vma, address, &census, point);
 	return true;
+}
+
+static void cite_region(struct cbmm_decision *d, const struct cbmm_region *region)
+{
+	d->row = region->row;
+	d->binding_id = region->binding_id;
+	d->estimate.in.proven = region->density.belief.proven;
+}
+
+static void ask_step(struct cbmm_decision *d, struct mm_estimator *est,
+		     const struct cbmm_region *region, u64 stall_ns)
+{
+	struct cbmm_inputs *in = &d->estimate.in;
+	int order = ilog2(in->pages);
+
+	cite_region(d, region);
+	in->grows = true;
+	in->stall_ns = stall_ns;
+	in->headroom = cbmm_headroom(est->mm, in->node, false);
+	in->alloc_ns = cbmm_cost(in->node, CBMM_COST_ALLOC + order);
+	in->zero_ns = cbmm_cost(in->node, CBMM_COST_STEP) * in->pages;
+	read_free_lists(in, order, WMARK_LOW);
+	ask(d);
+}
+
+/* For the largest free folio of at most @pages, from the page at @address on in @direction. */
+void cbmm_decide_step(struct cbmm_decision *d, struct mm_estimator *est,
+		      const struct cbmm_region *region, unsigned long address, int direction,
+		      unsigned int pages, int node, u64 stall_ns)
+{
+	int order = ilog2(pages);
+
+	while (BIT(order) > CBMM_MIN_STEP && !cbmm_node_has_free(node, order, WMARK_LOW))
+		order--;
+	if (direction < 0)
+		address -= (PAGE_SIZE << order) - PAGE_SIZE;
+	begin(d, est, CBMM_POINT_STEP, address, PAGE_SIZE << order, node)->untouched = BIT(order);
+	ask_step(d, est, region, stall_ns);
+}
+
+/* For the block of @address, in which some pages have been @written. */
+void cbmm_decide_reservation(struct cbmm_decision *d, struct mm_estimator *est,
+			     const struct cbmm_region *region, unsigned long address,
+			     unsigned int written, int node, u64 stall_ns)
+{
+	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_RESERVE, address & PMD_MASK, PMD_SIZE, node);
+
+	read_worth(d, est, PMD_ORDER);
+	in->untouched = in->pages - written;
+	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
+	ask_step(d, est, region, stall_ns);
+}
+
+/* Taking back has no price: the bloat row is a limit. @region is NULL if its row has gone. */
+enum cbmm_outcome cbmm_decide_take_back(struct cbmm_decision *d, struct mm_estimator *est,
+					const struct cbmm_region *region, unsigned long address,
+					const struct cbmm_use *use, int node, u32 waits)
+{
+	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_TAKE_BACK, address,
+				       use->held * PAGE_SIZE, node);
+	u32 bloat = region ? region->density.bloat : CBMM_DEFAULT_BLOAT;
+	enum cbmm_outcome outcome = cbmm_judge_guess(use, bloat, waits);
+	bool kept = outcome == CBMM_RIGHT || outcome == CBMM_RIGHT_BUT_WAITING;
+
+	if (region)
+		cite_region(d, region);
+	in->untouched = use->zeroes + use->unmapped;
+	d->limit = cbmm_unused_allowed(use, bloat) * PAGE_SIZE;
+	d->verdict = kept ? CBMM_DECLINE : CBMM_GRANT;
+	d->reason = kept ? CBMM_REASON_USED : CBMM_REASON_BLOAT;
+	return outcome;
 }
 
 /* A mapping older than the profile has no name, but MAP_STACK left VM_NOHUGEPAGE on it. */

@@ -6,25 +6,38 @@
 #ifndef _MM_ESTIMATOR_H
 #define _MM_ESTIMATOR_H
 
+#include "estimator_models/take_back.h"
 #include "estimator_state/decision.h"
 #include "estimator_state/process.h"
 
 struct cbmm_binding;
 struct cbmm_census;
+struct cbmm_region;
 struct cbmm_row;
 
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
-		       struct vm_area_struct *vma, unsigned long address, int order, int node);
+		       struct vm_area_struct *vma, unsigned long address, int order, int node,
+		       const struct vm_fault *vmf);
 void cbmm_decide_size(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf,
 		      unsigned long orders);
 void cbmm_decide_pmd(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf);
 unsigned long cbmm_small_orders(struct mm_estimator *est, struct vm_fault *vmf);
+u64 cbmm_stall_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 			  struct vm_area_struct *vma, unsigned long address,
 			  const struct cbmm_census *census, enum cbmm_point point);
 bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
 		       enum cbmm_point point);
+void cbmm_decide_step(struct cbmm_decision *d, struct mm_estimator *est,
+		      const struct cbmm_region *region, unsigned long address, int direction,
+		      unsigned int pages, int node, u64 stall_ns);
+void cbmm_decide_reservation(struct cbmm_decision *d, struct mm_estimator *est,
+			     const struct cbmm_region *region, unsigned long address,
+			     unsigned int written, int node, u64 stall_ns);
+enum cbmm_outcome cbmm_decide_take_back(struct cbmm_decision *d, struct mm_estimator *est,
+					const struct cbmm_region *region, unsigned long address,
+					const struct cbmm_use *use, int node, u32 waits);
 bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long start, unsigned long *span_end,
 		       u64 budget);

@@ -133,6 +133,8 @@ static inline struct folio *mm_estimator_fault(struct vm_fault *vmf, unsigned lo
 	return mm_estimator_watches_anon(vmf->vma) ? __mm_estimator_fault(vmf, orders) : NULL;
 }
 
+/* True if the fault, on an empty PTE, has been served with some pages beyond it. */
+bool mm_estimator_step(struct vm_fault *vmf);
 /* The orders below PMD_ORDER that a fault should consider. */
 unsigned long mm_estimator_small_orders(struct vm_area_struct *vma);
 /* Those of @orders that a swap-in may use. */

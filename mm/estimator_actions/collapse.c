@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collapsing one block: for khugepaged, for the promotion thread, or before a pin. */
+#include <linux/delay.h>
 #include <linux/khugepaged.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/cputime.h>
 #include <linux/swap.h>
 
+#include "../estimator_models/promotion.h"
 #include "../estimator_models/submodels.h"
+#include "../estimator_state/beliefs.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/log.h"
@@ -14,14 +17,15 @@
 #include "collapse.h"
 #include "compact.h"
 
-static struct folio *allocate(struct mm_struct *mm, struct cbmm_decision *d)
+/* The huge page for a grant, not charged. @gfp is added where it comes from the free lists. */
+struct folio *cbmm_collapse_target(struct mm_struct *mm, struct cbmm_decision *d, gfp_t gfp)
 {
 	struct folio *folio = NULL;
 
 	if (d->estimate.in.supply == CBMM_SUPPLY_COMPACT)
 		folio = cbmm_compact(mm, d);
 	if (d->estimate.in.supply == CBMM_SUPPLY_FREE)
-		folio = __folio_alloc_node(CBMM_GFP, PMD_ORDER, d->estimate.in.node);
+		folio = __folio_alloc_node(CBMM_GFP | gfp, PMD_ORDER, d->estimate.in.node);
 	count_vm_event(folio ? THP_COLLAPSE_ALLOC : THP_COLLAPSE_ALLOC_FAILED);
 	return folio;
 }
@@ -52,28 +56,55 @@ static void repay_overdraft(struct mm_struct *mm)
 	mem_cgroup_put(own);
 }
 
-/* Carry out a grant. The caller holds a user of the mm, and no lock. */
-bool cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
+/* The block has become huge. */
+void cbmm_promoted(struct mm_estimator *est, const struct cbmm_decision *d)
 {
 	const struct cbmm_inputs *in = &d->estimate.in;
-	u64 began = task_sched_runtime(current), allocated, ended;
-	struct folio *folio = allocate(est->mm, d);
 
-	/* A page that still waits in this CPU's batch could not be isolated. */
-	lru_add_drain();
-	allocated = task_sched_runtime(current);
-	if (!folio || !khugepaged_collapse_into(est->mm, in->address, folio, in->max_untouched)) {
-		d->verdict = CBMM_GRANT_FAILED;
-		return false;
-	}
-
-	ended = task_sched_runtime(current);
-	d->took = ended - began;
-	learn(d, ended - allocated);
 	count_vm_event(CBMM_PROMOTED);
+	if (in->in_place + in->untouched == in->pages)
+		count_vm_event(CBMM_PROMOTED_IN_PLACE);
 	cbmm_history_collapsed(est, in->address);
+	cbmm_block_filled(est, in->address);
 	/* Even if the block was full: the process may have freed some of it since. */
 	cbmm_speculate(est, false);
 	repay_overdraft(est->mm);
+}
+
+static bool copy(struct mm_struct *mm, struct cbmm_decision *d)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+	struct folio *folio = cbmm_collapse_target(mm, d, 0);
+	u64 began;
+
+	/* A page that still waits in this CPU's batch could not be isolated. */
+	lru_add_drain();
+	began = task_sched_runtime(current);
+	if (!folio || !khugepaged_collapse_into(mm, in->address, folio, in->max_untouched))
+		return false;
+	learn(d, task_sched_runtime(current) - began);
 	return true;
+}
+
+static bool remap(struct mm_struct *mm, unsigned long address)
+{
+	int err, tries = CBMM_LOCK_TRIES;
+
+	while ((err = khugepaged_remap_block(mm, address)) == -EAGAIN && --tries)
+		usleep_range(100, 200);
+	return !err;
+}
+
+/* Carry out a grant, all at once. The caller holds a user of the mm, and no lock. */
+void cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+	u64 began = task_sched_runtime(current);
+
+	if (in->in_place ? !remap(est->mm, in->address) : !copy(est->mm, d)) {
+		d->verdict = CBMM_GRANT_FAILED;
+		return;
+	}
+	d->took = task_sched_runtime(current) - began;
+	cbmm_promoted(est, d);
 }

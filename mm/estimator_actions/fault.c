@@ -17,6 +17,7 @@
 #include "place.h"
 #include "pool.h"
 #include "prezero.h"
+#include "take_back.h"
 
 static void learn_zeroing(const struct cbmm_decision *d, int order, u64 took)
 {
@@ -130,11 +131,21 @@ static void report_demand(const struct cbmm_decision *d, struct mm_estimator *es
 	const struct cbmm_inputs *in = &d->estimate.in;
 
 	if (served && in->supply == CBMM_SUPPLY_POOL) {
-		cbmm_prezero_wanted(est, in->node, true);
+		cbmm_prezero_wanted(est, in, true);
 	} else if (!d->shadow && cbmm_missed_pool(&d->estimate, d->reason)) {
 		count_vm_event(CBMM_POOL_MISS);
-		cbmm_prezero_wanted(est, in->node, false);
+		cbmm_prezero_wanted(est, in, false);
 	}
+}
+
+static void review_whole_page(const struct cbmm_decision *d, struct mm_estimator *est,
+			      struct vm_fault *vmf)
+{
+	cbmm_review_later(est, vmf->address, (struct cbmm_guess) {
+		.grounds = d->estimate.in.proven ? CBMM_BY_RUN : CBMM_BY_ROW,
+		.touched = pte_index(vmf->address),
+		.written = !!(vmf->flags & FAULT_FLAG_WRITE),
+	});
 }
 
 /* Returns a charged and zeroed huge page; or NULL, and whether the huge zero page will do. */
@@ -151,6 +162,8 @@ struct folio *cbmm_pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, boo
 		folio = act(&d, est, vmf);
 	}
 	report_demand(&d, est, folio);
+	if (folio && d.estimate.in.grows)
+		review_whole_page(&d, est, vmf);
 
 	if (!folio && !(vmf->flags & FAULT_FLAG_WRITE) &&
 	    test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags))

@@ -125,6 +125,7 @@ static void give_back_process(struct mm_estimator *est, void *data)
 			if (restarted || !test_bit(unchecked_flag(request), &est->flags))
 				break;
 			restarted = true;
+			walk.gapped = NULL;
 			begin_search(request, est);
 		}
 		walk.address = *cursor & PAGE_MASK;

@@ -96,7 +96,7 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 		if (!vma || !cbmm_promotable(vma))
 			continue;
 		cbmm_decide_fault(&d, est, vma, address, PMD_ORDER,
-				  cbmm_fault_node(vma, address, PMD_ORDER));
+				  cbmm_fault_node(vma, address, PMD_ORDER), NULL);
 		if (cbmm_worth_prezeroing(&d.estimate)) {
 			blocks += stride;
 			node = d.estimate.in.node;
@@ -109,14 +109,16 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 }
 
 /* A fault took a page from the pool, or would have. */
-void cbmm_prezero_wanted(struct mm_estimator *est, int node, bool took)
+void cbmm_prezero_wanted(struct mm_estimator *est, const struct cbmm_inputs *fault, bool took)
 {
+	u32 ahead = cbmm_pool_ahead(fault, get_mm_counter(est->mm, MM_ANONPAGES) >> PMD_ORDER);
+
 	if (!cbmm_pool_enabled())
 		return;
-	cbmm_demand_fault(est, node, took);
+	cbmm_demand_fault(est, fault->node, !ahead, took);
 	scoped_guard(spinlock, &est->lock)
-		set_expected(est, node, est->expected ? est->expected - 1 : 0);
-	cbmm_thread_wake(&prezeroers[node].thread);
+		set_expected(est, fault->node, max(est->expected ? est->expected - 1 : 0, ahead));
+	cbmm_thread_wake(&prezeroers[fault->node].thread);
 }
 
 /* Carry out a grant, as long as the CPU stays idle. Returns whether it got anywhere. */

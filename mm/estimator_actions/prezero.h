@@ -12,6 +12,6 @@ void cbmm_prezero_review(void);
 unsigned long cbmm_prezero_yield(int node);
 void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks);
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end);
-void cbmm_prezero_wanted(struct mm_estimator *est, int node, bool took);
+void cbmm_prezero_wanted(struct mm_estimator *est, const struct cbmm_inputs *fault, bool took);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_PREZERO_H */

@@ -165,6 +165,8 @@ void cbmm_drop_surveys(void)
 	struct cbmm_promotion *p;
 
 	guard(mutex)(&queue_lock);
-	list_for_each_entry(p, &queue, link)
+	list_for_each_entry(p, &queue, link) {
+		guard(mutex)(&p->lock);
 		cbmm_drop_survey(p);
+	}
 }

@@ -66,7 +66,7 @@ static bool count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
 
 	if (survey->untouched >= CBMM_MAX_EXPECTED)
 		return false;
-	cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, READ_ONCE(est->expected_node));
+	cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, READ_ONCE(est->expected_node), NULL);
 	if (!cbmm_worth_prezeroing(&d.estimate))
 		return false;
 	survey->untouched++;
@@ -113,8 +113,8 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 	return CBMM_CENSUS_WORK;
 }
 
-/* Under mmap_lock. Returns true when the survey is complete. */
-bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
+/* Under mmap_lock, for about @most work. Returns true when the survey is complete. */
+bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey, unsigned int most)
 {
 	VMA_ITERATOR(vmi, est->mm, survey->cursor);
 	struct vm_area_struct *vma;
@@ -125,13 +125,13 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey)
 			survey->cursor = ALIGN(max(survey->cursor, vma->vm_start), PMD_SIZE);
 			while (survey->cursor + PMD_SIZE <= vma->vm_end) {
 				/* A contrived profile can make even a glance slow. */
-				if (work >= CBMM_SURVEY_STEP_WORK || (work && need_resched()))
+				if (work >= most || (work && need_resched()))
 					return false;
 				work += survey_block(est, survey, vma);
 			}
 		}
 		survey->cursor = vma->vm_end;
-		if (++work >= CBMM_SURVEY_STEP_WORK)
+		if (++work >= most)
 			return false;
 	}
 	sort_candidates(survey);

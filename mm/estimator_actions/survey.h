@@ -4,6 +4,7 @@
 
 #include "../estimator_state/decision.h"
 #include "../estimator_state/process.h"
+#include "gather.h"
 
 #define CBMM_SURVEY_KEEPS	128
 
@@ -18,11 +19,14 @@ struct cbmm_survey {
 	bool waiting;		/* a block was refused for a reason that may pass */
 	bool held;		/* one because a page had another reference */
 	bool promoted;
+	bool failed;
 	bool drained;		/* the LRU batches of all CPUs */
+	bool gathering;		/* a block is being promoted in pieces */
+	struct cbmm_gather gather;
 	struct cbmm_candidate best[2 * CBMM_SURVEY_KEEPS];	/* in the end, best last */
 };
 
-bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey);
+bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey, unsigned int most);
 bool cbmm_worth_retrying(const struct cbmm_decision *d);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_SURVEY_H */

@@ -12,16 +12,12 @@
 #include <linux/sched/signal.h>
 #include <linux/swap.h>
 
+#include "../estimator_state/zeroes.h"
 #include "../internal.h"
 #include "unused.h"
 
 /* A page table may have 8,192 entries, and its lock is held while pages are read. */
 #define MAX_STEP	(512 * PAGE_SIZE)
-
-static bool is_zero(struct page *page)
-{
-	return !PageHWPoison(page) && pages_identical(page, ZERO_PAGE(0));
-}
 
 /*
  * Lock the page tables of the next VMA from *@address against being freed, the way
@@ -115,10 +111,16 @@ static struct folio *get_next_folio(struct cbmm_walk *walk, struct vm_area_struc
 		struct page *page = pte_present(entry) ? vm_normal_page(vma, at, entry) : NULL;
 		struct folio *folio = page ? page_folio(page) : NULL;
 
-		if (folio && (folio_test_large(folio) || (walk->base_pages && is_zero(page)))) {
-			folio_get(folio);
-			found = folio;
-			walk->folio_address = at - (folio_page_idx(folio, page) << PAGE_SHIFT);
+		if (!folio || folio == walk->gapped ||
+		    !(folio_test_large(folio) || (walk->base_pages && cbmm_page_is_zero(page))))
+			continue;
+		folio_get(folio);
+		found = folio;
+		walk->folio_address = at - (folio_page_idx(folio, page) << PAGE_SHIFT);
+		if (folio_order(folio) == PMD_ORDER && cbmm_unmapped_pages(folio)) {
+			walk->gapped = folio;
+			walk->address = at + PAGE_SIZE;
+		} else {
 			walk->address = min(pmd_addr_end(at, limit),
 					    walk->folio_address + folio_size(folio));
 		}
@@ -161,8 +163,7 @@ long cbmm_unmapped_pages(struct folio *folio)
 	return folio_nr_pages(folio) - folio_nr_pages_mapped(folio);
 }
 
-/* Of the pages from @first up to @end, those that nobody maps or that hold only zeroes. */
-long cbmm_unused_pages(struct folio *folio, long first, long end)
+static long count_unused(struct folio *folio, long first, long end, bool unmapped_too)
 {
 	bool partly_mapped = folio_test_large(folio) && cbmm_unmapped_pages(folio);
 	long i, unused = 0;
@@ -170,9 +171,24 @@ long cbmm_unused_pages(struct folio *folio, long first, long end)
 	for (i = first; i < end; i++) {
 		struct page *page = folio_page(folio, i);
 
-		unused += (partly_mapped && atomic_read(&page->_mapcount) < 0) || is_zero(page);
+		if (partly_mapped && atomic_read(&page->_mapcount) < 0)
+			unused += unmapped_too;
+		else
+			unused += cbmm_page_is_zero(page);
 	}
 	return unused;
+}
+
+/* Of the pages from @first up to @end, those that nobody maps or that hold only zeroes. */
+long cbmm_unused_pages(struct folio *folio, long first, long end)
+{
+	return count_unused(folio, first, end, true);
+}
+
+/* And only those that are mapped. */
+long cbmm_zero_pages(struct folio *folio, long first, long end)
+{
+	return count_unused(folio, first, end, false);
 }
 
 /* What split_folio() does to each of its pages, for a folio that is already one page. */

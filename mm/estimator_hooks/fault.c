@@ -3,9 +3,11 @@
 #include "../estimator.h"
 #include "../estimator_actions/fault.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/step.h"
 #include "../estimator_benefits/benefits.h"
 #include "../estimator_benefits/bpf.h"
 #include "../estimator_models/sizes.h"
+#include "../estimator_state/beliefs.h"
 #include "../estimator_state/vma.h"
 
 unsigned long __mm_estimator_thp_flags(struct mm_struct *mm)
@@ -84,6 +86,14 @@ bool __mm_estimator_read_allocates(struct vm_fault *vmf)
 		return false;
 	cbmm_decide_size(&d, est, vmf, orders);
 	return d.verdict == CBMM_GRANT;
+}
+
+bool mm_estimator_step(struct vm_fault *vmf)
+{
+	struct mm_estimator *est = cbmm_of(vmf->vma->vm_mm);
+
+	return cbmm_grows(est) && cbmm_governs(est) && vmf->vma->anon_vma &&
+	       !current->eager_range && cbmm_step(est, vmf);
 }
 
 void mm_estimator_pages_changed(struct mm_struct *mm)

@@ -5,6 +5,7 @@
 #include "../estimator.h"
 #include "../estimator_actions/collapse.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_state/beliefs.h"
 #include "../estimator_state/census.h"
 #include "../estimator_state/log.h"
 
@@ -15,6 +16,9 @@ bool mm_estimator_collapse(struct vm_area_struct *vma, unsigned long address, bo
 	struct cbmm_census census;
 	struct cbmm_decision d;
 
+	/* Promotion has a way that does not hold the process up. */
+	if (cbmm_grows(est) && cbmm_governs(est) && cbmm_setting(promote))
+		return true;
 	/* khugepaged holds only mmap_lock against exit, and a collapse drops it. */
 	if (cbmm_decides(est) && cbmm_take_census(vma, address, &census) &&
 	    mmget_not_zero(mm)) {

@@ -6,6 +6,7 @@
 #include "../estimator_actions/lazy_free.h"
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/take_back.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/process.h"
 #include "../estimator_state/speculation.h"
@@ -45,6 +46,7 @@ void mm_estimator_munmap(struct mm_struct *mm, unsigned long start, unsigned lon
 		return;
 	cbmm_regions_unname(&est->regions, start, end);
 	cbmm_history_forget(est, start, end);
+	cbmm_guesses_forget(est, start, end);
 }
 
 void mm_estimator_mremap(struct mm_struct *mm, unsigned long from, unsigned long old_len,
@@ -52,6 +54,8 @@ void mm_estimator_mremap(struct mm_struct *mm, unsigned long from, unsigned long
 {
 	if (to != from)
 		cbmm_speculation_moved(cbmm_of(mm));
+	if (to != from && old_len)
+		cbmm_review_copies(cbmm_of(mm), to, cbmm_of(mm), from, min(old_len, new_len));
 	if (!cbmm_off())
 		cbmm_regions_remap(&cbmm_of(mm)->regions, from, old_len, to, new_len);
 }
@@ -86,6 +90,8 @@ void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned l
 
 	if (start >= end)
 		return;
+	WRITE_ONCE(est->growth.latest_start, start);
+	WRITE_ONCE(est->growth.latest_end, end);
 	if (cbmm_decides(est)) {
 		cbmm_prezero_mapped(est, start, end);
 		/* Growth may have completed a block whose first pages came too early. */

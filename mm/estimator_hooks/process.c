@@ -4,7 +4,9 @@
 
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/take_back.h"
 #include "../estimator_actions/zero_page.h"
+#include "../estimator_state/beliefs.h"
 #include "../estimator_state/binding.h"
 #include "../estimator_state/speculation.h"
 #include "process.h"
@@ -33,6 +35,7 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 		return err;
 	if (profile)
 		count_vm_event(CBMM_PROFILE_LOADED);
+	cbmm_beliefs_reset(est);
 	cbmm_hold_zero_page(est);
 	cbmm_promote_kick(est);
 	cbmm_prezero_review();
@@ -63,6 +66,8 @@ int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldmm)
 	if (err)
 		return err;
 	cbmm_speculation_fork(est, parent);
+	cbmm_beliefs_fork(est, parent);
+	cbmm_review_copies(est, 0, parent, 0, TASK_SIZE_MAX);
 	/* Then this allocates nothing. */
 	if (test_bit(MMF_HUGE_ZERO_PAGE, &oldmm->flags))
 		cbmm_hold_zero_page(est);
@@ -101,6 +106,7 @@ void mm_estimator_exit(struct mm_struct *mm)
 
 	cbmm_unlist(est);
 	cbmm_promote_exit(est);
+	cbmm_review_exit(est);
 	cbmm_unbind(est);
 	cbmm_prezero_expect(est, 0);
 	cbmm_prezero_review();

@@ -8,4 +8,7 @@ obj-y += collapse.o
 obj-y += promotion.o
 obj-y += prezero.o
 obj-y += eager.o
+obj-y += density.o
+obj-y += step.o
+obj-y += take_back.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += models_test.o

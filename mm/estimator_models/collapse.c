@@ -5,7 +5,8 @@
  * Here the use of the block is known: only the touched part earns its share of
  * the benefit, and only the rest is at risk. The work is done by a kernel thread
  * but counts in full, since the process cannot fault in that VMA meanwhile. With
- * 500 ns to copy a base page, a full 2 MiB block costs 8 + 256 us.
+ * 500 ns to copy a base page, a full 2 MiB block costs 8 + 256 us. Pages that lie
+ * in the huge page already need no copy, and it needs no memory: that costs 3 us.
  *
  * Compaction holds none of the process's locks. It counts in full where another
  * task wants the CPU. An idle CPU is free, and only the owners of the pages that
@@ -58,14 +59,15 @@ static u32 unused_pages(const struct cbmm_inputs *in)
 static void price_collapse(struct cbmm_estimate *e)
 {
 	const struct cbmm_inputs *in = &e->in;
-	u32 touched = in->pages - in->untouched;
+	u32 copied = in->pages - in->untouched - in->in_place;
+	bool all_zeroed = in->zeroed_by_alloc && !in->grows && !in->in_place;
 	u64 compact = cbmm_compact_cost(in);
 
 	e->benefit = in->worth_ns * (in->pages - unused_pages(in)) / in->pages;
 	e->share = (struct cbmm_shares) {
 		.alloc = cbmm_alloc_cost(in),
-		.zero = cbmm_zero_cost(in, in->untouched + (in->zeroed_by_alloc ? in->pages : 0)),
-		.copy = in->unit_ns * touched,
+		.zero = cbmm_zero_cost(in, in->untouched + (all_zeroed ? in->pages : 0)),
+		.copy = in->unit_ns * copied,
 		.compact = in->cpu_busy ? compact : min(compact, OWNERS_LOSS_NS),
 		.swap = (u64)SWAP_IN_NS_PER_PAGE * in->swapped,
 		.memory = cbmm_memory_cost(in, unused_pages(in)),
@@ -94,7 +96,10 @@ static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit
 		return CBMM_REASON_FREED;
 	if (in->swapped)
 		return CBMM_REASON_SWAPPED;
-	if (cbmm_lacks_headroom(in, limit))
+	/* Steps have mapped its pages, which does not show that they are used. */
+	if (in->sparse)
+		return CBMM_REASON_SPARSE;
+	if (!in->in_place && cbmm_lacks_headroom(in, limit))
 		return CBMM_REASON_MEMORY;
 	if (in->quiet_ns < in->patience_ns ||
 	    (e->benefit <= e->cost && e->benefit + e->share.undo > e->cost)) {

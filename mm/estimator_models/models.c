@@ -5,6 +5,7 @@
 #include "huge.h"
 #include "models.h"
 #include "prezero.h"
+#include "step.h"
 
 const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS] = {
 	[CBMM_POINT_FAULT]		= &cbmm_fault_model,
@@ -14,6 +15,8 @@ const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS] = {
 	[CBMM_POINT_EAGER]		= &cbmm_eager_model,
 	[CBMM_POINT_PREZERO]		= &cbmm_prezero_model,
 	[CBMM_POINT_PIN]		= &cbmm_collapse_model,
+	[CBMM_POINT_STEP]		= &cbmm_step_model,
+	[CBMM_POINT_RESERVE]		= &cbmm_step_model,
 };
 
 const char * const cbmm_point_names[NR_CBMM_POINTS] = {
@@ -25,6 +28,9 @@ const char * const cbmm_point_names[NR_CBMM_POINTS] = {
 	[CBMM_POINT_PREZERO]		= "prezero",
 	[CBMM_POINT_PLACE]		= "place",
 	[CBMM_POINT_PIN]		= "pin",
+	[CBMM_POINT_STEP]		= "step",
+	[CBMM_POINT_RESERVE]		= "reserve",
+	[CBMM_POINT_TAKE_BACK]		= "take-back",
 };
 
 const char * const cbmm_reason_names[NR_CBMM_REASONS] = {
@@ -44,6 +50,8 @@ const char * const cbmm_reason_names[NR_CBMM_REASONS] = {
 	[CBMM_REASON_FREED]		= "freed",
 	[CBMM_REASON_SWAPPED]		= "swapped",
 	[CBMM_REASON_UNDONE]		= "undone",
+	[CBMM_REASON_SPARSE]		= "sparse",
+	[CBMM_REASON_USED]		= "used",
 };
 
 const char * const cbmm_supply_names[] = {
@@ -51,4 +59,5 @@ const char * const cbmm_supply_names[] = {
 	[CBMM_SUPPLY_COMPACT]		= "compact",
 	[CBMM_SUPPLY_FREE]		= "free",
 	[CBMM_SUPPLY_POOL]		= "pool",
+	[CBMM_SUPPLY_IN_PLACE]		= "in-place",
 };

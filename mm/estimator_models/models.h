@@ -27,6 +27,9 @@ enum cbmm_point {
 	CBMM_POINT_PREZERO,
 	CBMM_POINT_PLACE,
 	CBMM_POINT_PIN,
+	CBMM_POINT_STEP,
+	CBMM_POINT_RESERVE,
+	CBMM_POINT_TAKE_BACK,
 	NR_CBMM_POINTS
 };
 
@@ -36,6 +39,7 @@ enum cbmm_supply {
 	CBMM_SUPPLY_COMPACT,
 	CBMM_SUPPLY_FREE,
 	CBMM_SUPPLY_POOL,
+	CBMM_SUPPLY_IN_PLACE,
 };
 
 enum cbmm_reason {
@@ -55,6 +59,8 @@ enum cbmm_reason {
 	CBMM_REASON_FREED,
 	CBMM_REASON_SWAPPED,
 	CBMM_REASON_UNDONE,
+	CBMM_REASON_SPARSE,
+	CBMM_REASON_USED,
 	NR_CBMM_REASONS
 };
 
@@ -75,10 +81,12 @@ struct cbmm_process {
  * @zeroed_by_alloc: the allocator zeroes all of every page, as with init_on_alloc
  * @populating: fault: made by eager paging or by a pin, and not by a touch
  * @pinning: fault: made by a long-term pin
+ * @grows: fault: a density row covers it; collapse: it would be made in pieces
+ * @sparse: fault, collapse: it grows, and is not yet believed dense
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages
- * @untouched: collapse: base pages that were never written, or were freed
+ * @untouched: collapse, step: base pages that were never written, or were freed
  * @freed: collapse: those of @untouched that MADV_FREE has left in place
  * @swapped: collapse: base pages in swap
  * @shared: collapse: base pages that are pinned, or that fork() left shared
@@ -87,8 +95,10 @@ struct cbmm_process {
  * @count: prezeroing: huge pages to zero
  * @blocks: compaction: the node's pageblocks; 0 unless mixed ones are tracked
  * @freeable_blocks: compaction: those of @blocks that are free or that it could free
+ * @in_place: collapse: base pages that lie in the huge page already
+ * @proven: the base pages of runs on which a belief in density rests
  * @worth_ns: what the profile says that the page saves when fully used
- * @stall_ns: fault: the longest wait that the profile allows
+ * @stall_ns: fault, step: the longest wait that the profile allows
  * @budget: fault: the longest compaction allowed; eager: the bytes left to this call
  * @headroom: bytes left before the cgroup's or the node's limit
  * @patience_ns: collapse: how long the block must be left alone, since its last
@@ -97,8 +107,8 @@ struct cbmm_process {
  * @alloc_ns: learned: allocating one page of the size in question
  * @zero_ns: learned: zeroing it
  * @compact_ns: learned: freeing one block by compaction, failed tries included
- * @unit_ns: learned: copying a base page (collapse), populating one (eager), or
- *	zeroing a huge page in the background (prezeroing)
+ * @unit_ns: learned: copying a base page (collapse, step), populating one (eager),
+ *	or zeroing a huge page in the background (prezeroing)
  */
 struct cbmm_inputs {
 	struct cbmm_process process;
@@ -110,6 +120,8 @@ struct cbmm_inputs {
 	bool zeroed_by_alloc;
 	bool populating;
 	bool pinning;
+	bool grows;
+	bool sparse;
 	u64 address;
 	u64 size;
 	u32 pages;
@@ -122,6 +134,8 @@ struct cbmm_inputs {
 	u32 count;
 	u32 blocks;
 	u32 freeable_blocks;
+	u32 in_place;
+	u32 proven;
 	u64 worth_ns;
 	u64 stall_ns;
 	u64 budget;
@@ -163,7 +177,7 @@ struct cbmm_model {
 	enum cbmm_reason (*judge)(const struct cbmm_estimate *e, u64 *limit);
 };
 
-/* The model that each point asks. A node row has no price, and so no model. */
+/* The model that each point asks. Placing and taking back have no price, and so none. */
 extern const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS];
 
 /* These names are ABI. */

@@ -16,6 +16,7 @@
 /* The zone lock, which other CPUs may be waiting for. Not learned. */
 #define ZONE_LOCK_NS		300
 #define MAX_SHARE_OF_NODE	16
+#define MAX_AHEAD		8
 #define MIN_BACKOFF_NS		(100 * NSEC_PER_USEC)
 #define MAX_BACKOFF_NS		(4 * NSEC_PER_SEC)
 
@@ -46,6 +47,15 @@ bool cbmm_missed_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason
 {
 	return reason != CBMM_REASON_OTHER_SIZE && !fault->in.pinning &&
 	       cbmm_worth_prezeroing(fault);
+}
+
+/*
+ * Memory that grows by steps can do without the pool, which is bloat too. So its demand
+ * does not linger, and is only a few pages, of at most 3% of what it has. 0 for other memory.
+ */
+u32 cbmm_pool_ahead(const struct cbmm_inputs *fault, u64 resident_blocks)
+{
+	return fault->grows ? clamp_t(u64, resident_blocks / 32, 1, MAX_AHEAD) : 0;
 }
 
 /* In the unit of its arguments */

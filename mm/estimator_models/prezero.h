@@ -24,6 +24,7 @@ extern const struct cbmm_model cbmm_prezero_model;
 u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare);
 bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault);
 bool cbmm_missed_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason);
+u32 cbmm_pool_ahead(const struct cbmm_inputs *fault, u64 resident_blocks);
 u64 cbmm_pool_cap(u64 setting, u64 node_size);
 u32 cbmm_pool_keeps(u32 demand, u32 pooled, u32 cap, bool half_life_over);
 bool cbmm_pool_offers(u32 pooled, u32 cap, struct cbmm_pool_use own, struct cbmm_pool_use all);

@@ -7,6 +7,12 @@
 #define MAX_RETRY_MS	16000
 /* How far one user may get ahead of another. */
 #define QUANTUM_NS	(10 * NSEC_PER_MSEC)
+/* With its last step and the switches, a thread on that CPU waits for under 200 us. */
+#define SHORT_TURN_NS	(50 * NSEC_PER_USEC)
+#define OWN_PERCENT	10
+/* The interrupt that starts a process's own step, and the way to it. Not learned. */
+#define OWN_START_NS	5000
+#define MIN_OWN_NAP_NS	(100 * NSEC_PER_USEC)
 #define IDLE_POLL_NS	(10 * NSEC_PER_MSEC)
 
 /*
@@ -26,6 +32,7 @@ bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool 
 	case CBMM_REASON_FREED:
 	case CBMM_REASON_SWAPPED:
 	case CBMM_REASON_UNDONE:
+	case CBMM_REASON_SPARSE:
 		return true;
 	default:
 		return false;
@@ -54,4 +61,33 @@ u64 cbmm_rest_owed(u64 spent_ns, u32 percent)
 u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns)
 {
 	return min(owed_ns - rested_ns, max_t(u64, IDLE_POLL_NS, rested_ns / 2));
+}
+
+/* For a process that @grows by steps, no step of promotion is longer than one of those. */
+u32 cbmm_survey_work(bool grows)
+{
+	return grows ? CBMM_CENSUS_WORK : CBMM_SURVEY_STEP_WORK;
+}
+
+/* How long the promotion thread goes on taking steps for one process. */
+u64 cbmm_turn_ns(bool grows)
+{
+	return grows ? SHORT_TURN_NS : 0;
+}
+
+u32 cbmm_piece_pages(u64 copy_ns)
+{
+	return clamp_t(u64, CBMM_PIECE_NS / copy_ns, CBMM_MIN_PIECE, CBMM_MAX_PIECE);
+}
+
+/* The CPU time that a thread has for itself, after a step of its own promotion. */
+u64 cbmm_own_rest(u64 spent_ns)
+{
+	return (spent_ns + OWN_START_NS) * 100 / OWN_PERCENT;
+}
+
+/* Interrupts take some of a nap, which must not leave it just short. */
+u64 cbmm_own_nap(u64 owed_ns)
+{
+	return max_t(u64, owed_ns + owed_ns / 16, MIN_OWN_NAP_NS);
 }

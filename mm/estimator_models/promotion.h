@@ -18,10 +18,24 @@
 #define CBMM_DECISION_WORK	4
 #define CBMM_CENSUS_WORK	16
 
+/* A process can hold its mmap_lock for ever. */
+#define CBMM_LOCK_TRIES		50
+/* One piece of a promotion by copy, and the bounds on its base pages */
+#define CBMM_PIECE_NS		(30 * NSEC_PER_USEC)
+#define CBMM_MIN_PIECE		4
+#define CBMM_MAX_PIECE		24
+/* A thread that was working for its process has gone to sleep. */
+#define CBMM_STINT_STALLED_MS	20
+
 bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool revised);
 u32 cbmm_next_retry_ms(u32 delay_ms, bool promoted);
 bool cbmm_has_turn(u64 used_ns, u64 least_ns);
 u64 cbmm_rest_owed(u64 spent_ns, u32 percent);
 u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns);
+u32 cbmm_survey_work(bool grows);
+u64 cbmm_turn_ns(bool grows);
+u32 cbmm_piece_pages(u64 copy_ns);
+u64 cbmm_own_rest(u64 spent_ns);
+u64 cbmm_own_nap(u64 owed_ns);
 
 #endif /* _MM_ESTIMATOR_MODELS_PROMOTION_H */

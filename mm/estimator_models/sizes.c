@@ -40,11 +40,11 @@ bool cbmm_zero_page_affordable(u64 size)
 /*
  * A block that waits for promotion, and is read before it is written, would take
  * two faults for each base page. The huge zero page saves one, but leaves no room
- * for a smaller size.
+ * for a smaller size, or for steps.
  */
 bool cbmm_zero_page_will_do(const struct cbmm_estimate *read, bool smaller_priced)
 {
-	return cbmm_repays_page(read) && !smaller_priced;
+	return cbmm_repays_page(read) && !smaller_priced && !read->in.grows;
 }
 
 /*

@@ -21,7 +21,9 @@ u64 cbmm_alloc_cost(const struct cbmm_inputs *in)
 {
 	u64 cost = MAP_NS + MAP_NS_PER_PAGE * in->pages;
 
-	return in->supply == CBMM_SUPPLY_POOL ? cost : cost + in->alloc_ns;
+	if (in->supply == CBMM_SUPPLY_POOL || in->supply == CBMM_SUPPLY_IN_PLACE)
+		return cost;
+	return cost + in->alloc_ns;
 }
 
 /* Zeroing @pages of the page's base pages. */

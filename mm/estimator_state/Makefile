@@ -14,3 +14,6 @@ obj-y += history.o
 obj-$(CONFIG_NUMA) += nodes.o
 obj-y += compactor.o
 obj-y += pool.o
+obj-y += beliefs.o
+obj-y += guesses.o
+obj-y += touch.o

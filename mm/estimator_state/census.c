@@ -8,11 +8,19 @@
 #include "census.h"
 
 /* Boyer and Moore's vote: it finds the node with a majority, if there is one. */
-static void vote(struct cbmm_census *census, unsigned int *lead, int node)
+static void vote(struct cbmm_census *census, int *lead, int node, int pages)
 {
-	if (!*lead)
+	*lead += node == census->majority_node ? pages : -pages;
+	if (*lead < 0) {
 		census->majority_node = node;
-	*lead += node == census->majority_node ? 1 : -1;
+		*lead = -*lead;
+	}
+}
+
+static bool lies_in_place(struct folio *folio, pte_t pte, unsigned int index)
+{
+	return folio_order(folio) == PMD_ORDER && folio_test_swapbacked(folio) &&
+	       pte_pfn(pte) == folio_pfn(folio) + index;
 }
 
 /* A folio that is off the LRU has another reference too, but only for a moment. */
@@ -27,25 +35,36 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 {
 	pmd_t *pmd = mm_find_pmd(vma->vm_mm, address);
 	unsigned int sample = hash_long(address >> PMD_SHIFT, PMD_ORDER);
-	unsigned int i, lead = 0, present = 0;
+	unsigned int i, nr, present = 0;
+	struct folio *huge = NULL;
 	spinlock_t *ptl;
 	pte_t *table;
+	int lead = 0;
 
 	table = pmd ? pte_offset_map_lock(vma->vm_mm, pmd, address, &ptl) : NULL;
 	if (!table)
 		return false;
 
 	*census = (struct cbmm_census) {};
-	for (i = 0; i < PTRS_PER_PTE; i++, address += PAGE_SIZE) {
+	for (i = 0; i < PTRS_PER_PTE; i += nr, address += nr * PAGE_SIZE) {
 		pte_t pte = ptep_get(table + i);
 		struct folio *folio = pte_present(pte) ? vm_normal_folio(vma, address, pte) : NULL;
 
+		nr = 1;
 		if (folio) {
+			if (folio_test_large(folio) && folio_test_swapbacked(folio))
+				nr = folio_pte_batch(folio, address, table + i, pte, PTRS_PER_PTE - i,
+						     FPB_IGNORE_DIRTY | FPB_IGNORE_SOFT_DIRTY, NULL,
+						     NULL, NULL);
 			if (!present++ || i <= sample)
 				census->sampled_node = folio_nid(folio);
 			census->freed += folio_lazily_freed(folio, pte);
-			census->shared += folio_likely_mapped_shared(folio) || pinned(folio);
-			vote(census, &lead, folio_nid(folio));
+			census->shared += folio_likely_mapped_shared(folio) || pinned(folio) ? nr : 0;
+			vote(census, &lead, folio_nid(folio), nr);
+			if (lies_in_place(folio, pte, i) && (!huge || huge == folio)) {
+				huge = folio;
+				census->in_place += nr;
+			}
 		} else if (!is_swap_pte(pte)) {
 			census->untouched++;
 		} else if (non_swap_entry(pte_to_swp_entry(pte))) {
@@ -55,6 +74,8 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 			census->swapped++;
 		}
 	}
+	if (huge && folio_mapcount(huge) != census->in_place)
+		census->in_place = 0;
 	pte_unmap_unlock(table, ptl);
 
 	census->untouched += census->freed;

@@ -23,6 +23,8 @@
 #define PRIOR_ALLOC_NS_PER_PAGE		8
 #define PRIOR_ZERO_NS_PER_4K		200
 #define PRIOR_COPY_NS_PER_4K		500
+/* High, since the first steps must keep to the stall row too */
+#define PRIOR_STEP_NS_PER_4K		800
 #define PRIOR_MAP_NS			1300
 #define PRIOR_MIGRATE_NS_PER_4K		8000
 
@@ -48,6 +50,8 @@ static u64 prior(enum cbmm_cost which)
 		return PRIOR_COPY_NS_PER_4K * units;
 	case CBMM_COST_POPULATE:
 		return PRIOR_MAP_NS + PRIOR_ZERO_NS_PER_4K * units;
+	case CBMM_COST_STEP:
+		return PRIOR_STEP_NS_PER_4K * units;
 	case CBMM_COST_PREZERO:
 		return PRIOR_ZERO_NS_PER_4K * units << PMD_ORDER;
 	case CBMM_COST_COMPACT:

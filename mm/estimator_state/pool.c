@@ -124,13 +124,13 @@ bool cbmm_demand_expect(struct mm_estimator *est, int node, unsigned int blocks)
 	return true;
 }
 
-/* A fault took a page from the pool, or would have. */
-void cbmm_demand_fault(struct mm_estimator *est, int node, bool took)
+/* A fault took a page from the pool, or would have. If it @lingers, more are foreseen. */
+void cbmm_demand_fault(struct mm_estimator *est, int node, bool lingers, bool took)
 {
 	struct pool_state *state = &states[node];
 	struct usage *own = &state->users[user_of(est)];
 
-	if (atomic_add_unless(&own->recent, 1, CBMM_MAX_EXPECTED))
+	if (lingers && atomic_add_unless(&own->recent, 1, CBMM_MAX_EXPECTED))
 		atomic_inc(&state->total.recent);
 	if (took && atomic_add_unless(&own->taken, 1, MAX_TAKEN))
 		atomic_inc(&state->total.taken);

@@ -16,7 +16,7 @@ bool cbmm_pool_offered(struct mm_estimator *est, int node);
 struct cbmm_pool_use cbmm_demand(int node);
 bool cbmm_demand_is_recent(int node);
 bool cbmm_demand_expect(struct mm_estimator *est, int node, unsigned int blocks);
-void cbmm_demand_fault(struct mm_estimator *est, int node, bool took);
+void cbmm_demand_fault(struct mm_estimator *est, int node, bool lingers, bool took);
 void cbmm_demand_fade(int node, bool wholly);
 
 #endif /* _MM_ESTIMATOR_STATE_POOL_H */

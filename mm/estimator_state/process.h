@@ -5,6 +5,7 @@
 #include <linux/mm_estimator.h>
 #include <linux/xarray.h>
 
+#include "../estimator_models/density.h"
 #include "../estimator_models/give_back.h"
 #include "../estimator_profile/parser.h"
 #include "../estimator_profile/regions.h"
@@ -15,6 +16,8 @@ struct cbmm_binding;
 enum {
 	CBMM_GOVERNED,		/* the profile applies, and has a huge row */
 	CBMM_PLACES,		/* it has a node row */
+	CBMM_GROWS,		/* it has a density row */
+	CBMM_GUESSING,		/* it is listed for a review of its guesses */
 	CBMM_SPECULATED,	/* was ever given pages that it had not touched */
 	CBMM_POPULATED,		/* base pages among them */
 	CBMM_SCATTERED,		/* they were charged to more than one cgroup */
@@ -29,8 +32,9 @@ struct cbmm_candidate {
 	u64 worth;
 };
 
-/* Owned by the promotion thread: estimator_actions/promote*.c */
+/* For estimator_actions/promote*.c. The queue reads it without the lock, for hints. */
 struct cbmm_promotion {
+	struct mutex lock;		/* held by whoever works on the survey */
 	struct list_head link;
 	struct list_head arrival;
 	unsigned long changed;		/* bit 0: since the last survey began */
@@ -46,6 +50,38 @@ struct cbmm_promotion {
 	bool surveying;
 	u64 best_net;
 	struct cbmm_survey *survey;
+	struct cbmm_stint *stint;	/* of a thread that works on it too; only compared */
+	unsigned long stint_seen;
+};
+
+#define CBMM_BELIEF_BITS	5
+
+/**
+ * struct cbmm_growth - how a process with a density row grows
+ * @beliefs: one for each region, by hash
+ * @bare_block: a block whose region has proven nothing, and so has nothing to lose
+ * @latest_start: the memory that it last gained
+ * @latest_end: and its end
+ * @no_step_until: one was refused
+ * @no_reservation_until: likewise
+ * @guesses: block number to struct cbmm_guess
+ * @nr_guesses: their number
+ * @link: in a list of estimator_actions/take_back.c, which owns the rest
+ * @review_at: when the next round of reviews is due
+ * @review_from: the block at which this one goes on
+ */
+struct cbmm_growth {
+	struct cbmm_belief beliefs[1 << CBMM_BELIEF_BITS];
+	unsigned long bare_block;
+	unsigned long latest_start;
+	unsigned long latest_end;
+	unsigned long no_step_until;
+	unsigned long no_reservation_until;
+	struct xarray guesses;
+	atomic_t nr_guesses;
+	struct list_head link;
+	unsigned long review_at;
+	unsigned long review_from;
 };
 
 struct cbmm_search {
@@ -71,6 +107,7 @@ struct cbmm_search {
  * @regions: where the regions that rows name are
  * @last_placed: stands for the block and row of the latest placement recorded
  * @promotion: its place in the queue for promotion
+ * @growth: its beliefs and guesses
  * @history: block number to what became of its latest collapse
  * @speculated_at: when it was last given pages that it had not touched
  * @speculated_in: the id of the cgroup that was charged for them, or 0
@@ -96,6 +133,7 @@ struct mm_estimator {
 	struct cbmm_regions regions;
 	unsigned long last_placed;
 	struct cbmm_promotion promotion;
+	struct cbmm_growth growth;
 	struct xarray history;
 	unsigned long speculated_at;
 	u64 speculated_in;

@@ -18,6 +18,12 @@ static inline bool cbmm_may_speculate(struct vm_area_struct *vma)
 	       !userfaultfd_armed(vma);
 }
 
+/* Core mm does not keep a huge page locked while it is mapped in part, or remapped. */
+static inline bool cbmm_may_grow(struct vm_area_struct *vma)
+{
+	return cbmm_may_speculate(vma) && !(vma->vm_flags & VM_LOCKED);
+}
+
 /* Of @orders, those that sysfs and the vetoes would allow a fault if @vma had @as_if too. */
 static inline unsigned long cbmm_allowed_orders(struct vm_area_struct *vma, unsigned long as_if,
 						unsigned long orders)

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_ACTIONS_OWN_WORK_H
+#define _MM_ESTIMATOR_ACTIONS_OWN_WORK_H
+
+#include "../estimator_state/process.h"
+
+void cbmm_offer_own_work(struct mm_estimator *est);
+
+#endif /* _MM_ESTIMATOR_ACTIONS_OWN_WORK_H */

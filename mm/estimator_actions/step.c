@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Growing by steps: a fault that maps the pages which are believed to be touched
+ * next. They are a piece of the block's reservation, which is made if the memory is
+ * believed dense; or else a small large page.
+ */
+#include <linux/hash.h>
+#include <linux/highmem.h>
+#include <linux/memcontrol.h>
+#include <linux/mm_fault_trace.h>
+#include <linux/oom.h>
+#include <linux/rmap.h>
+#include <linux/swap.h>
+
+#include "../estimator.h"
+#include "../estimator_models/step.h"
+#include "../estimator_state/beliefs.h"
+#include "../estimator_state/costs.h"
+#include "../estimator_state/log.h"
+#include "../estimator_state/machine.h"
+#include "../estimator_state/speculation.h"
+#include "../estimator_state/touch.h"
+#include "../estimator_state/vma.h"
+#include "place.h"
+#include "reservation.h"
+#include "step.h"
+#include "take_back.h"
+
+/* In a shorter step, the fixed costs would pass for zeroing. */
+#define MIN_TIMED	8
+
+struct step {
+	struct mm_estimator *est;
+	struct vm_fault *vmf;
+	struct cbmm_region region;
+	struct cbmm_guess guess;
+	enum cbmm_grounds grounds;
+	int direction;			/* of the run, if that is the grounds */
+	int node;
+	u64 stall_ns;
+};
+
+static bool resting(const unsigned long *until)
+{
+	return time_before(jiffies, READ_ONCE(*until));
+}
+
+static unsigned int pages_within(const struct step *step, u64 alloc_ns)
+{
+	return cbmm_step_within(step->stall_ns, alloc_ns, cbmm_cost(step->node, CBMM_COST_STEP),
+				PAGE_SIZE);
+}
+
+static void learn(const struct step *step, unsigned int pages, const struct cbmm_stopwatch *watch)
+{
+	if (pages >= MIN_TIMED)
+		cbmm_learn(step->node, CBMM_COST_STEP, cbmm_stopwatch_read(watch) / pages);
+}
+
+/* @anchors: the page that was touched now shows where the block's reservation is, if any. */
+static void taken(struct step *step, unsigned int pages, bool anchors)
+{
+	if (anchors) {
+		step->guess.touched = pte_index(step->vmf->address);
+		step->guess.written = !!(step->vmf->flags & FAULT_FLAG_WRITE);
+	}
+	if (!cbmm_guess_in_doubt(step->guess))
+		step->guess.grounds = step->grounds;
+	cbmm_review_later(step->est, step->vmf->address, step->guess);
+	cbmm_speculate(step->est, false);
+	count_vm_events(CBMM_STEP_PAGES, pages);
+}
+
+/* Ends the claim. False if nothing was mapped. */
+static bool take_piece(struct step *step, struct cbmm_claim *claim, u64 alloc_ns)
+{
+	unsigned int index = pte_index(step->vmf->address), first, nr;
+	struct cbmm_stopwatch watch;
+
+	nr = max(pages_within(step, alloc_ns), 1U);
+	if (step->grounds == CBMM_BY_RUN) {
+		nr = cbmm_piece_length(cbmm_step_earned(&step->region.density), nr,
+				       cbmm_room_ahead(step->vmf, step->direction, nr + 1),
+				       hash_long(step->vmf->address, 8));
+		first = step->direction > 0 ? index : index + 1 - nr;
+	} else {
+		first = rounddown(index, nr);
+	}
+
+	cbmm_stopwatch_start(&watch);
+	if (pte_none(ptep_get(claim->table + index)))
+		nr = cbmm_claim_fill(claim, first, min_t(unsigned int, first + nr, PTRS_PER_PTE));
+	else
+		nr = 0;
+	learn(step, nr, &watch);
+	cbmm_claim_end(claim);
+
+	if (nr) {
+		step->guess.reserved = true;
+		taken(step, nr, true);
+	}
+	return nr;
+}
+
+/* A charged folio that is not zeroed, even under init_on_alloc. */
+static struct folio *allocate(struct step *step, struct cbmm_decision *d)
+{
+	int order = ilog2(d->estimate.in.pages);
+	struct cbmm_stopwatch watch;
+	struct folio *folio;
+
+	guard(fault_trace_alloc)();
+	cbmm_stopwatch_start(&watch);
+	folio = __folio_alloc_node(CBMM_GFP | __GFP_SKIP_ZERO, order, step->node);
+	if (folio)
+		cbmm_learn(step->node, CBMM_COST_ALLOC + order, cbmm_stopwatch_read(&watch));
+	/* A blocking mask would reclaim from the cgroup. */
+	if (folio && mem_cgroup_charge(folio, step->est->mm, GFP_TRANSHUGE_LIGHT)) {
+		folio_put(folio);
+		folio = NULL;
+	}
+	if (!folio) {
+		d->verdict = CBMM_GRANT_FAILED;
+		return NULL;
+	}
+	cbmm_speculate(step->est, false);
+	folio_throttle_swaprate(folio, GFP_TRANSHUGE_LIGHT);
+	cbmm_placed(step->est, step->vmf->vma, step->vmf->address, order);
+	return folio;
+}
+
+static void record(struct step *step, struct cbmm_decision *d, const struct cbmm_stopwatch *watch,
+		   unsigned long *rest_until)
+{
+	if (cbmm_acts(d))
+		d->took = cbmm_stopwatch_read(watch);
+	else
+		WRITE_ONCE(*rest_until, jiffies + msecs_to_jiffies(CBMM_STEP_REST_MS));
+	cbmm_record(step->est, d);
+}
+
+/* Is all of the block in the VMA, or about to be? */
+static bool spans_block(const struct step *step)
+{
+	const struct cbmm_growth *growth = &step->est->growth;
+	unsigned long start = READ_ONCE(growth->latest_start), end = READ_ONCE(growth->latest_end);
+	unsigned long address = step->vmf->address, block = address & PMD_MASK;
+	struct vm_area_struct *vma = step->vmf->vma;
+
+	return range_in_vma(vma, block, block + PMD_SIZE) ||
+	       (address >= start && address < end &&
+		cbmm_will_fill_block(vma->vm_end - vma->vm_start, end - start, PMD_SIZE));
+}
+
+static bool reserve(struct step *step)
+{
+	struct cbmm_growth *growth = &step->est->growth;
+	struct cbmm_decision d __uninitialized;
+	struct vm_fault *vmf = step->vmf;
+	struct cbmm_stopwatch watch;
+	struct cbmm_claim claim;
+	unsigned int written;
+	struct folio *folio;
+	bool mapped;
+
+	if (resting(&growth->no_reservation_until) || !spans_block(step))
+		return false;
+	cbmm_stopwatch_start(&watch);
+	written = cbmm_pages_written(step->est->mm, vmf->address);
+	if (!cbmm_worth_reserving(&step->region.density, step->grounds, written,
+				  atomic_read(&growth->nr_guesses)))
+		return false;
+
+	cbmm_decide_reservation(&d, step->est, &step->region, vmf->address, written, step->node,
+				step->stall_ns);
+	folio = cbmm_acts(&d) ? allocate(step, &d) : NULL;
+	/* The decision for a whole page, and the page table, have taken about as long again. */
+	mapped = folio && !cbmm_claim_fresh(&claim, vmf->vma, vmf->pmd, vmf->address, folio) &&
+		 take_piece(step, &claim, 2 * cbmm_stopwatch_read(&watch));
+	record(step, &d, &watch, &growth->no_reservation_until);
+	return mapped;
+}
+
+static bool all_none(pte_t *pte, unsigned int nr)
+{
+	while (nr && pte_none(ptep_get(pte + nr - 1)))
+		nr--;
+	return !nr;
+}
+
+/* As do_anonymous_page() does, but where the run is rather than at a multiple of the size. */
+static bool map_folio(struct step *step, struct folio *folio, unsigned long address)
+{
+	struct vm_area_struct *vma = step->vmf->vma;
+	unsigned int nr = folio_nr_pages(folio);
+	struct cbmm_stopwatch watch;
+	spinlock_t *ptl;
+	bool mapped;
+	pte_t *pte;
+
+	cbmm_stopwatch_start(&watch);
+	for (unsigned int i = 0; i < nr; i++)
+		clear_user_highpage(folio_page(folio, i), address + i * PAGE_SIZE);
+	learn(step, nr, &watch);
+	__folio_mark_uptodate(folio);
+
+	pte = pte_offset_map_lock(vma->vm_mm, step->vmf->pmd, address, &ptl);
+	mapped = pte && all_none(pte, nr) && !check_stable_address_space(vma->vm_mm);
+	if (mapped) {
+		folio_ref_add(folio, nr);
+		add_mm_counter(vma->vm_mm, MM_ANONPAGES, nr);
+		count_mthp_stat(folio_order(folio), MTHP_STAT_ANON_FAULT_ALLOC);
+		folio_add_new_anon_rmap(folio, vma, address, RMAP_EXCLUSIVE);
+		folio_add_lru_vma(folio, vma);
+		set_ptes(vma->vm_mm, address, pte, cbmm_written_pte(&folio->page, vma), nr);
+		update_mmu_cache_range(step->vmf, vma, address, pte, nr);
+	}
+	if (pte)
+		pte_unmap_unlock(pte, ptl);
+	folio_put(folio);
+	return mapped;
+}
+
+static bool take_folio(struct step *step)
+{
+	unsigned int most = min(cbmm_step_earned(&step->region.density), pages_within(step, 0));
+	struct cbmm_decision d __uninitialized;
+	struct cbmm_stopwatch watch;
+	struct folio *folio;
+	bool mapped;
+
+	most = cbmm_room_ahead(step->vmf, step->direction, most);
+	if (most < CBMM_MIN_STEP)
+		return false;
+
+	cbmm_stopwatch_start(&watch);
+	cbmm_decide_step(&d, step->est, &step->region, step->vmf->address, step->direction, most,
+			 step->node, step->stall_ns);
+	folio = cbmm_acts(&d) ? allocate(step, &d) : NULL;
+	mapped = folio && map_folio(step, folio, d.estimate.in.address);
+	if (mapped)
+		taken(step, d.estimate.in.pages, !step->guess.reserved);
+	record(step, &d, &watch, &step->est->growth.no_step_until);
+	return mapped;
+}
+
+/* Learn from the touch. False if it gives no grounds for a step. */
+static bool find_grounds(struct step *step, struct cbmm_touch touch)
+{
+	struct cbmm_density *density = &step->region.density;
+	unsigned long address = step->vmf->address;
+	unsigned int behind = touch.direction ? cbmm_run_behind(step->vmf, touch.direction) : 0;
+
+	if (behind)
+		cbmm_run_continued(density, behind);
+	else if (!touch.direction)
+		cbmm_run_broken(density, address == READ_ONCE(step->est->growth.latest_start));
+	cbmm_region_learned(&step->region);
+
+	if (step->guess.reserved && step->guess.grounds != CBMM_BY_RUN) {
+		step->grounds = step->guess.grounds;
+	} else if (!cbmm_dense_from(density) && spans_block(step)) {
+		step->grounds = CBMM_BY_ROW;
+	} else if (behind && cbmm_step_earned(density) >= CBMM_MIN_STEP) {
+		step->grounds = CBMM_BY_RUN;
+	} else {
+		step->grounds = CBMM_BY_SCATTER;
+		return touch.among && !(hash_long(address, 16) % CBMM_COUNT_EVERY) &&
+		       cbmm_dense_from(density) != CBMM_NEVER_DENSE;
+	}
+	step->direction = behind ? touch.direction : 0;
+	return true;
+}
+
+static bool take_step(struct step *step)
+{
+	const struct cbmm_density *density = &step->region.density;
+	struct vm_fault *vmf = step->vmf;
+	unsigned long block = vmf->address & PMD_MASK;
+	struct cbmm_claim claim;
+	int err = -ENOENT;
+
+	step->stall_ns = cbmm_stall_limit(step->est, vmf->address, vmf->address + PAGE_SIZE);
+	step->node = cbmm_fault_node(vmf->vma, max(block, vmf->vma->vm_start), PMD_ORDER);
+	if (pages_within(step, 0) < CBMM_MIN_STEP)
+		return false;
+
+	if (step->guess.reserved)
+		err = cbmm_claim(&claim, vmf->vma, vmf->pmd, block + step->guess.touched * PAGE_SIZE);
+	if (!err)
+		return take_piece(step, &claim, 0);
+	if (err == -ENOENT) {
+		step->guess.reserved = false;
+		if ((step->grounds != CBMM_BY_RUN || cbmm_run_is_dense(density)) && reserve(step))
+			return true;
+	}
+	return step->direction && take_folio(step);
+}
+
+/* True if the fault has been served. It may hold only the VMA's lock. */
+bool cbmm_step(struct mm_estimator *est, struct vm_fault *vmf)
+{
+	unsigned long block = vmf->address & PMD_MASK;
+	struct cbmm_growth *growth = &est->growth;
+	struct step step __uninitialized;
+	struct cbmm_touch touch;
+	bool grounds;
+
+	if (resting(&growth->no_step_until))
+		return false;
+	touch = cbmm_locate_touch(vmf);
+	/* Sparse memory must be as quick as it is without us. */
+	if (!touch.direction && !touch.among && READ_ONCE(growth->bare_block) == block)
+		return false;
+
+	step.est = est;
+	step.vmf = vmf;
+	step.direction = 0;
+	step.guess = cbmm_guess_at(est, vmf->address);
+	if (!cbmm_may_grow(vmf->vma) || !cbmm_region_at(est, vmf->address, &step.region))
+		return false;
+	grounds = find_grounds(&step, touch);
+	WRITE_ONCE(growth->bare_block, grounds || step.region.density.belief.proven ? 0 : block);
+	return grounds && cbmm_promotable(vmf->vma) && take_step(&step);
+}
