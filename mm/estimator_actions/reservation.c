@@ -13,7 +13,6 @@
  *   locked. That rules out another mapping, a pin, I/O, the swap cache, and a page
  *   that was unmapped but may still be in a TLB. The folio's lock keeps it so.
  */
-#include <linux/highmem.h>
 #include <linux/oom.h>
 #include <linux/pagemap.h>
 #include <linux/rmap.h>
@@ -22,27 +21,42 @@
 #include "../internal.h"
 #include "reservation.h"
 
-static __always_inline bool maps(pte_t pte, unsigned long pfn)
+/*
+ * Are @left entries of the table the folio's, each at its own place? Every step asks
+ * this, so an entry that is as a step left it takes one comparison.
+ */
+static __always_inline bool table_maps(const struct cbmm_claim *claim, int left, int direction)
 {
-	return !pte_none(pte) && pte_present(pte) && pte_pfn(pte) == pfn;
+	int i = direction > 0 ? 0 : PTRS_PER_PTE - 1, end = direction > 0 ? PTRS_PER_PTE : -1;
+	pte_t first = cbmm_written_pte(&claim->folio->page, claim->vma);
+	pteval_t stride = pte_val(pte_next_pfn(first)) - pte_val(first);
+	pteval_t usual = pte_val(first) + i * stride;
+	unsigned long pfn = folio_pfn(claim->folio);
+	pte_t *table = claim->table;
+	int goal = i + direction * left;
+
+	for (; i != goal; i += direction, usual += direction * stride) {
+		pte_t pte = ptep_get(table + i);
+
+		if (likely(pte_val(pte) == usual) ||
+		    (!pte_none(pte) && pte_present(pte) && pte_pfn(pte) == pfn + i))
+			continue;
+		if (goal == end)
+			return false;
+		goal += direction;
+	}
+	return true;
 }
 
-/* Stops as soon as it has found them all, and so begins where the first page is mapped. */
+/* The search ends with the last of them, so it begins on the side that has been filled. */
 static bool only_table_holds(const struct cbmm_claim *claim)
 {
-	unsigned long pfn = folio_pfn(claim->folio);
-	int left = folio_ref_count(claim->folio), i;
-	pte_t usual = cbmm_written_pte(&claim->folio->page, claim->vma);
+	int refs = folio_ref_count(claim->folio);
 
-	if (left != folio_mapcount(claim->folio))
+	if (refs != folio_mapcount(claim->folio) || refs > PTRS_PER_PTE)
 		return false;
-	for (i = 0; i < PTRS_PER_PTE && left; i++, usual = pte_next_pfn(usual)) {
-		pte_t pte = ptep_get(claim->table + i);
-
-		if (pte_same(pte, usual) || maps(pte, pfn + i))
-			left--;
-	}
-	return !left;
+	return pte_none(ptep_get(claim->table)) ? table_maps(claim, refs, -1) :
+						  table_maps(claim, refs, 1);
 }
 
 static int lock_table(struct cbmm_claim *claim, struct vm_area_struct *vma, pmd_t *pmd,
@@ -135,18 +149,21 @@ unsigned int cbmm_claim_fill(struct cbmm_claim *claim, unsigned int first, unsig
 {
 	struct vm_area_struct *vma = claim->vma;
 	unsigned int i, filled = 0;
+	pte_t *table = claim->table;
 
 	if (vma->vm_start > claim->block)
 		first = max_t(unsigned int, first, pte_index(vma->vm_start));
 	end = min_t(unsigned long, end, (vma->vm_end - claim->block) >> PAGE_SHIFT);
 
 	for (; first < end; first = i + 1) {
-		for (i = first; i < end && pte_none(ptep_get(claim->table + i)); i++)
-			clear_user_highpage(folio_page(claim->folio, i),
-					    claim->block + i * PAGE_SIZE);
-		if (i > first)
-			cbmm_claim_map(claim, first, i - first,
-				       cbmm_written_pte(folio_page(claim->folio, first), vma));
+		struct page *page = folio_page(claim->folio, first);
+
+		for (i = first; i < end && pte_none(ptep_get(table + i)); i++)
+			continue;
+		if (i == first)
+			continue;
+		cbmm_clear_pages(page, i - first);
+		cbmm_claim_map(claim, first, i - first, cbmm_written_pte(page, vma));
 		filled += i - first;
 	}
 	add_mm_counter(vma->vm_mm, MM_ANONPAGES, filled);

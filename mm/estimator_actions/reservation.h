@@ -30,6 +30,13 @@ void cbmm_claim_map(struct cbmm_claim *claim, unsigned int first, unsigned int n
 unsigned int cbmm_claim_fill(struct cbmm_claim *claim, unsigned int first, unsigned int end);
 void cbmm_claim_end(struct cbmm_claim *claim);
 
+/* Neither architecture has high memory, or caches that alias. */
+static inline void cbmm_clear_pages(struct page *page, unsigned int nr)
+{
+	for (void *at = page_address(page); nr; nr--, at += PAGE_SIZE)
+		clear_page(at);
+}
+
 /* As a write fault would map a page of its own. */
 static inline pte_t cbmm_written_pte(struct page *page, struct vm_area_struct *vma)
 {

@@ -5,7 +5,6 @@
  * believed dense; or else a small large page.
  */
 #include <linux/hash.h>
-#include <linux/highmem.h>
 #include <linux/memcontrol.h>
 #include <linux/mm_fault_trace.h>
 #include <linux/oom.h>
@@ -199,8 +198,7 @@ static bool map_folio(struct step *step, struct folio *folio, unsigned long addr
 	pte_t *pte;
 
 	cbmm_stopwatch_start(&watch);
-	for (unsigned int i = 0; i < nr; i++)
-		clear_user_highpage(folio_page(folio, i), address + i * PAGE_SIZE);
+	cbmm_clear_pages(&folio->page, nr);
 	learn(step, nr, &watch);
 	__folio_mark_uptodate(folio);
 

@@ -73,6 +73,8 @@ const struct cbmm_row *cbmm_lookup(const struct cbmm_profile *profile,
 	if (!cbmm_has_rows(profile, table))
 		return NULL;
 	rows = &profile->tables[table];
+	if (rows->catch_all)
+		return rows->catch_all;
 	if (rows->names_mappings)
 		mapping = cbmm_mapping_at(regions, address, &s.until);
 	if (mapping) {

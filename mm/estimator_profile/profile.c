@@ -253,6 +253,10 @@ int cbmm_profile_index(struct cbmm_profile *profile)
 	for (i = 0; i < profile->nr_rows; i++)
 		if (profile->rows[i].action != PROFILE_EXE)
 			sorted[nr++] = classify(profile, &profile->rows[i]);
+	/* Backwards, so that the first row of each table has the last word. */
+	for (i = nr; i--;)
+		profile->tables[sorted[i].table].catch_all =
+			sorted[i].row->region == PROFILE_ANY ? sorted[i].row : NULL;
 	sort(sorted, nr, sizeof(*sorted), compare_rows, NULL);
 
 	for (i = 0; i < nr; i++)

@@ -54,6 +54,7 @@ struct cbmm_group {
 };
 
 struct cbmm_table {
+	const struct cbmm_row *catch_all;	/* the first row, if that is for "any" */
 	struct cbmm_group *groups;
 	unsigned int nr_general;	/* each is tried */
 	unsigned int nr_exact;		/* then those for one length, sorted */
