@@ -2,7 +2,7 @@
 # The entry points. The work is done in scripts/; see docs/development.md.
 
 define HELP
-make demo        boot the kernel and show profiles at work on Redis
+make demo        boot the kernel and show it beside stock's settings, and on Redis
 make test        run the host tests, KUnit and the tests in booted kernels
 make vm          run CMD='...' in the booted kernel, or without CMD a shell
 make bench       run the benchmarks, with ARGS='...', such as --quick

@@ -20,12 +20,25 @@
 #define NSEC_PER_MSEC	1000000UL
 #define NSEC_PER_SEC	1000000000UL
 
-static inline uint64_t now_ns(void)
+static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+/* An emulator gets through no-ops far faster than through readings of the clock. */
+static inline void spin_until(uint64_t ns)
+{
+	while (now_ns() < ns)
+		for (int round = 0; round < 100; round++)
+			asm volatile(".rept 500; nop; .endr");
 }
 
 static inline void sleep_until(uint64_t ns)
@@ -89,6 +102,16 @@ static inline void read_block_entries(int pagemap, uint64_t address, uint64_t *e
 
 	if (read_page_entries(pagemap, address / getpagesize(), pages, entries) != pages)
 		errx(1, "pagemap ends early");
+}
+
+/* The caller's huge pages, as a share of @size */
+static inline double own_huge_percent(size_t size)
+{
+	struct vma totals;
+
+	if (!read_own_totals(&totals))
+		err(1, OWN_TOTALS);
+	return 100.0 * totals.anon_huge_kib * 1024 / size;
 }
 
 /* The kernel aligns the mapping to a block if @size is a multiple of one. */

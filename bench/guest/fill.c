@@ -8,6 +8,7 @@
 
 #include "common.h"
 #include "proc_memory.h"
+#include "writes.h"
 
 #define USAGE \
 	"usage: fill [-a] [-k] [-n] [-s] [-m MIB] [-w SECONDS]\n" \
@@ -21,27 +22,16 @@
 #define PAUSE_NS	NSEC_PER_MSEC
 #define WATCH_STEP_MS	250
 
-struct latencies {
-	uint64_t writes, over_50us, over_1ms, worst_ns, total_ns;
-};
-
 static struct latencies fill(char *memory, size_t size, bool paced)
 {
 	struct latencies seen = {};
 	size_t page_size = getpagesize();
 
 	for (size_t offset = 0; offset < size; offset += page_size) {
-		uint64_t start = now_ns(), took;
+		uint64_t start = now_ns();
 
 		touch(memory + offset);
-		took = now_ns() - start;
-
-		seen.writes++;
-		seen.over_50us += took >= 50 * NSEC_PER_USEC;
-		seen.over_1ms += took >= NSEC_PER_MSEC;
-		seen.total_ns += took;
-		if (took > seen.worst_ns)
-			seen.worst_ns = took;
+		count_write(&seen, now_ns() - start);
 		if (paced && (offset + page_size) % BLOCK_SIZE == 0)
 			sleep_until(now_ns() + PAUSE_NS);
 	}
@@ -116,9 +106,7 @@ int main(int argc, char **argv)
 	}
 	watch(memory, size, watch_seconds);
 
-	printf("writes=%" PRIu64 " over_50us=%" PRIu64 " over_1ms=%" PRIu64
-	       " worst_ns=%" PRIu64 " total_ns=%" PRIu64 "\n",
-	       seen.writes, seen.over_50us, seen.over_1ms, seen.worst_ns, seen.total_ns);
+	print_latencies(&seen);
 	/* A second pass takes no faults, so it shows what the timing costs. */
 	printf("timing_ns=%" PRIu64 "\n", fill(memory, size, false).total_ns);
 	return 0;

@@ -11,6 +11,15 @@ CBMM=/sys/kernel/mm/cbmm
 DEBUG=/sys/kernel/debug/cbmm
 TRACING=/sys/kernel/tracing/instances/cbmm-bench
 CGROUP=/sys/fs/cgroup/cbmm-bench
+OTHER_CGROUP=/sys/fs/cgroup/cbmm-bench-other
+
+# enter CGROUP COMMAND...: become COMMAND, in that cgroup. For a subshell, or `hold`.
+enter() {
+	mkdir -p "$1"
+	echo 0 >"$1/cgroup.procs"
+	shift
+	exec "$@"
+}
 
 # hold COMMAND...: start COMMAND, wait for its first line, and leave it running.
 hold() {

@@ -5,57 +5,49 @@
  * takes a census of their memory, reports, and kills them.
  */
 #define _GNU_SOURCE
-#include <glob.h>
+#include <linux/sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "charge.h"
+#include "cpu_time.h"
 #include "probe_faults.h"
 #include "probe_memory.h"
 
-static bool is_memory_thread(const char *name)
+static const char * const memory_threads[] = {
+	"khugepaged", "kcompactd", "kswapd", "kprezerod", "kpromoted", NULL
+};
+
+/* Moving a process there afterwards would add a wait for RCU to the run time. */
+static pid_t fork_into(int cgroup)
 {
-	static const char * const prefixes[] = {
-		"khugepaged", "kcompactd", "kswapd", "kprezerod", "kpromoted"
+	struct clone_args args = {
+		.flags = CLONE_INTO_CGROUP,
+		.exit_signal = SIGCHLD,
+		.cgroup = cgroup,
 	};
 
-	for (size_t i = 0; i < sizeof(prefixes) / sizeof(*prefixes); i++)
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return false;
+	return syscall(SYS_clone3, &args, sizeof(args));
 }
 
-/* The CPU time of the kernel's memory threads since boot. */
-static uint64_t background_ns(void)
+/* Leaves out the files that the programs wrote, which no policy changes. */
+static void print_charge(int cgroup, const struct pool *pool, uint64_t pool_at_end)
 {
-	uint64_t total = 0;
-	glob_t found;
+	uint64_t files = cgroup_number(cgroup, "memory.stat", "\nfile ");
+	uint64_t pool_now = pool_bytes(pool);
 
-	if (glob("/proc/[0-9]*/comm", 0, NULL, &found))
-		errx(1, "/proc lists no process");
-	for (char **path = found.gl_pathv; *path; path++) {
-		FILE *comm = fopen(*path, "r");
-		struct timespec used;
-		clockid_t clock;
-		char name[32];
-
-		if (!comm)
-			continue;
-		if (fgets(name, sizeof(name), comm) && is_memory_thread(name)) {
-			if (clock_getcpuclockid(atoi(*path + strlen("/proc/")), &clock) ||
-			    clock_gettime(clock, &used))
-				errx(1, "no CPU clock for %s", *path);
-			total += used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
-		}
-		fclose(comm);
-	}
-	globfree(&found);
-	return total;
+	printf("charge_peak=%" PRIu64 " pool_peak=%" PRIu64 "\n",
+	       cgroup_number(cgroup, "memory.peak", "") - files,
+	       pool_now > pool_at_end ? pool_now : pool_at_end);
+	printf("charge_settled=%" PRIu64 " pool_settled=%" PRIu64 "\n",
+	       cgroup_number(cgroup, "memory.current", "") - files, pool_now);
 }
 
 /* The program's output goes to stderr, apart from the figures. */
-static pid_t start(const char *command, const sigset_t *mask)
+static pid_t start(const char *command, int cgroup, const sigset_t *mask)
 {
-	pid_t pid = fork();
+	pid_t pid = fork_into(cgroup);
 	char *line;
 
 	if (pid < 0)
@@ -78,16 +70,19 @@ static void on_signal(int number)
 
 int main(int argc, char **argv)
 {
-	uint64_t background, began, ended;
+	uint64_t background, began, ended, pool_at_end;
+	struct pool pool = open_pool();
 	struct faults faults = {};
 	struct census census = {};
 	sigset_t term, unblocked;
 	unsigned long settle_s;
 	pid_t pids[argc];
+	int cgroup;
 
-	if (argc < 3)
-		errx(2, "usage: probe SECONDS-TO-SETTLE 'COMMAND'...");
+	if (argc < 4)
+		errx(2, "usage: probe SECONDS-TO-SETTLE CGROUP 'COMMAND'...");
 	settle_s = positive(argv[1]);
+	cgroup = open_to_read(argv[2]);
 	sigemptyset(&term);
 	sigaddset(&term, SIGTERM);
 	sigprocmask(SIG_BLOCK, &term, &unblocked);
@@ -95,18 +90,20 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, on_signal);
 
 	watch_faults(&faults);
-	background = background_ns();
+	background = threads_ns(memory_threads);
 	began = now_ns();
-	for (int i = 2; i < argc; i++)
-		pids[i] = start(argv[i], &unblocked);
+	for (int i = 3; i < argc; i++)
+		pids[i] = start(argv[i], cgroup, &unblocked);
 	while (ppoll(faults.half_full, faults.nr_rings, NULL, &unblocked) > 0)
 		read_faults(&faults);
 	ended = now_ns();
+	pool_at_end = pool_bytes(&pool);
 	read_faults(&faults);
 
 	sleep_until(ended + settle_s * NSEC_PER_SEC);
-	background = background_ns() - background;
-	for (int i = 2; i < argc; i++)
+	background = threads_ns(memory_threads) - background;
+	print_charge(cgroup, &pool, pool_at_end);
+	for (int i = 3; i < argc; i++)
 		take_census(&census, pids[i]);
 
 	print_faults(&faults);
@@ -115,7 +112,7 @@ int main(int argc, char **argv)
 	       census.peak_kib, census.huge_blocks, census.dense_blocks, census.dense_huge_blocks);
 
 	signal(SIGCHLD, SIG_DFL);
-	for (int i = 2; i < argc; i++) {
+	for (int i = 3; i < argc; i++) {
 		kill(pids[i], SIGKILL);
 		waitpid(pids[i], NULL, 0);
 	}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2154
 # The programs of the matrix, after lib.sh. For each, command_NAME prints its
 # command line, and drive_NAME returns when its load is over. The program stays
 # alive after that, so that its memory can be looked at. With $advised set, each
@@ -84,19 +84,21 @@ drive() {
 	wait "$watcher"
 }
 
-# measure PROGRAM...: each runs under $WORK/PROGRAM.csv, if the policy wrote one.
+# measure PROGRAM...: each runs under $WORK/PROGRAM.csv, if the policy wrote one,
+# or else under $launch.
 measure() {
 	local programs="$*" each launcher
 
 	set --
 	for each in $programs; do
 		mkfifo "$WORK/$each.pipe"
-		launcher=''
+		launcher=$launch
 		[ ! -f "$WORK/$each.csv" ] || launcher="cbmm run $WORK/$each.csv --"
 		set -- "$@" "$launcher $("command_$each")"
 	done
+	mkdir "$CGROUP"
 	counters before
-	probe 10 "$@" &
+	probe 10 "$CGROUP" "$@" &
 	# shellcheck disable=SC2086
 	drive $! $programs
 	counters after

@@ -3,7 +3,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .machine import Guest
 
@@ -38,8 +38,11 @@ class Policy:
     boot_options: str = ""
     # Makes a program's profile from the recordings.
     derive: Callable[[Recorded, str], Sequence[str]] | None = None
+    preset: str = ""
 
     def script(self) -> str:
+        if self.preset:
+            return f'{self.settings}\nlaunch="cbmm run {self.preset} --"'
         if not self.profile:
             return f"{self.settings}\nlaunch="
         return (
@@ -82,6 +85,15 @@ def cases(workload: Workload, memory: Memory, boots: int, *policies: Policy) -> 
     return [Case(workload, memory, policy, boots) for policy in policies]
 
 
+def with_init_on_alloc(policy: Policy) -> Policy:
+    return replace(policy, name=f"{policy.name}-init-on-alloc", boot_options="init_on_alloc=1")
+
+
+Variant = Callable[[Policy], Policy]
+# A policy with init_on_alloc=0, and with 1
+INIT_ON_ALLOC: tuple[Variant, ...] = (lambda policy: policy, with_init_on_alloc)
+
+
 def without_models(*models: str) -> str:
     return "".join(f"echo 0 >$CBMM/models/{model}\n" for model in models)
 
@@ -112,3 +124,4 @@ FAST_KHUGEPAGED = Policy(
     echo 100 >$THP/khugepaged/scan_sleep_millisecs""",
 )
 CBMM = Policy("cbmm", profile=("huge,any,,,10ms", "stall,,,,50us"))
+LATENCY = Policy("latency", preset="latency")

@@ -18,6 +18,7 @@ import vm_harness
 from vm_harness import ROOT
 
 GUEST_SOURCES = ROOT / "bench/guest"
+PRESETS = ROOT / "profiles"
 CROSS_PREFIXES = {"x86_64": "x86_64-linux-gnu-", "arm64": "aarch64-linux-gnu-"}
 TIMEOUT_SECONDS = 1800
 HOST_PROGRAMS = {"redis": "redis-server", "memcached": "memcached", "xz": "xz"}
@@ -90,6 +91,7 @@ class Machine(ABC):
         files += [installed(file) for name, file in HOST_PROGRAMS.items() if name in guest.programs]
         if not guest.stock:
             files.append(self.cbmm)
+            files += [file for file in sorted(PRESETS.glob("*.csv")) if file.stem in words]
         digest = hashlib.sha256(repr((guest, script, self.scale)).encode() + kernel)
         for file in files:
             digest.update(file.read_bytes())

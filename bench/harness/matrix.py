@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The CBMM paper's evaluation: each program, in each state of memory, under each policy."""
 
+from math import nan
 from operator import sub
 
 from . import profiles
@@ -10,6 +11,8 @@ from .cases import (
     DEFER,
     FAST_KHUGEPAGED,
     FRAGMENTED,
+    INIT_ON_ALLOC,
+    LATENCY,
     NEVER,
     ONLY_64K,
     PINNED,
@@ -17,7 +20,9 @@ from .cases import (
     THP_MADVISE,
     Case,
     Policy,
+    Variant,
     Workload,
+    with_init_on_alloc,
     without_models,
 )
 from .report import Column, Table, figure
@@ -38,7 +43,8 @@ XZ = _workload("xz", "xz")
 MIX = Workload(
     "mix", "hold fill -k -n -m $((32 * SCALE))\nmeasure redis xz", 640, programs=("redis", "xz")
 )
-WORKLOADS = (REDIS, MEMCACHED, XZ, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
+REAL = (REDIS, MEMCACHED, XZ)
+WORKLOADS = (*REAL, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
 MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED)
 
 # The fragmented states of memory turn proactive compaction off; this rival gets it back.
@@ -69,29 +75,41 @@ MODELS = tuple(
     )
     for count, model in enumerate(_MODELS[:-1], 1)
 )
+# The preset, with sysfs at its defaults, and the rivals again with init_on_alloc=1
+UNRECORDED = (LATENCY, *map(with_init_on_alloc, (*RIVALS, LATENCY)))
 
 CASES = [
     Case(workload, memory, policy, BOOTS)
     for workload in WORKLOADS
     for memory in MEMORIES
     for policy in (*MAIN, *MODELS, *PROFILES)
-    if policy in MAIN or (workload in (REDIS, MEMCACHED, XZ) and memory in (CLEAN, FRAGMENTED))
+    if policy in MAIN or (workload in REAL and memory in (CLEAN, FRAGMENTED))
 ]
+CASES += [Case(workload, CLEAN, policy, BOOTS) for workload in REAL for policy in UNRECORDED]
 
 
 def _coverage(figures: Figures) -> float:
     return 100 * figures["dense_huge_blocks"] / figures["dense_blocks"]
 
 
+def _charge(title: str, when: str) -> Column:
+    """Results that were saved before the programs ran in a cgroup lack these figures."""
+    keys = f"charge_{when}", f"pool_{when}"
+    return Column(title, lambda figures: sum(figures.get(key, nan) for key in keys) / (1 << 20), 1)
+
+
 SLOW_FAULTS = Column("Faults ≥ 50 µs", figure("faults_over_50us"))
 FAULT_TIME = Column("In faults, ms", figure("fault_ns", 1e6), 1)
 COVERAGE = Column("Dense memory huge, %", _coverage)
 RESIDENT = Column("Peak resident, MiB", figure("peak_kib", 1024), 1)
+RUN_TIME = Column("Run time, ms", figure("run_ns", 1e6))
+PEAK_CHARGE = _charge("Charge and pool at the peak, MiB", "peak")
+SETTLED_CHARGE = _charge("Charge and pool after 10 s, MiB", "settled")
 COLUMNS = (
     SLOW_FAULTS,
     Column("Faults ≥ 1 ms", figure("faults_over_1000us")),
     FAULT_TIME,
-    Column("Run time, ms", figure("run_ns", 1e6)),
+    RUN_TIME,
     COVERAGE,
     RESIDENT,
     Column("Left in the pool, MiB", lambda figures: figures.get("pool_pages_after", 0) * 2),
@@ -106,6 +124,12 @@ TABLES = [
     Table("Programs", WORKLOADS, COLUMNS, MAIN),
     Table("Requests", (REDIS, MEMCACHED, MIX), REQUESTS, MAIN),
     Table("Models and profiles", WORKLOADS, COLUMNS, (*MODELS, *PROFILES)),
+    Table(
+        "Programs with no recording",
+        REAL,
+        (RUN_TIME, SLOW_FAULTS, COVERAGE, PEAK_CHARGE, SETTLED_CHARGE),
+        (*RIVALS, *UNRECORDED),
+    ),
 ]
 
 
@@ -154,9 +178,30 @@ def _targets(where: str) -> list[Target]:
     ]
 
 
+def _unrecorded_targets(workload: Workload, variant: Variant) -> list[Target]:
+    def names(*policies: Policy) -> tuple[str, ...]:
+        return tuple(f"{workload.name}/{CLEAN.name}/{variant(each).name}" for each in policies)
+
+    (ours,) = names(LATENCY)
+    return [
+        Target(ours, what, column.measure, limit, controls=names(*rivals))
+        for what, column, limit, rivals in (
+            ("Run time, % over the fastest stock setting", RUN_TIME, 3, RIVALS),
+            ("Memory at the peak, % over `never`", PEAK_CHARGE, 5, (NEVER,)),
+            ("Memory after 10 s, % over `never`", SETTLED_CHARGE, 5, (NEVER,)),
+        )
+    ]
+
+
 TARGETS = [
     target
     for workload in WORKLOADS
     for memory in MEMORIES
     for target in _targets(f"{workload.name}/{memory.name}")
+]
+TARGETS += [
+    target
+    for workload in REAL
+    for variant in INIT_ON_ALLOC
+    for target in _unrecorded_targets(workload, variant)
 ]

@@ -10,11 +10,13 @@ from .cases import (
     DEFER,
     FAST_KHUGEPAGED,
     FRAGMENTED,
+    LATENCY,
     NEVER,
     ONLY_64K,
     Policy,
     Workload,
     cases,
+    with_init_on_alloc,
     without_models,
 )
 from .report import Column, Table, figure, growth
@@ -58,11 +60,11 @@ ZERO_IN_FAULT = Policy(
     "cbmm-zero-in-fault", settings=without_models("prezero"), profile=("huge,any,,,10ms",)
 )
 COLLAPSE_ONLY = Policy("cbmm-collapse-only", profile=("huge,any,,,10ms", "stall,,,,0"))
-ALWAYS_INIT = replace(ALWAYS, name="always-init-on-alloc", boot_options="init_on_alloc=1")
-CBMM_INIT = replace(CBMM, name="cbmm-init-on-alloc", boot_options="init_on_alloc=1")
+ALWAYS_INIT, CBMM_INIT, LATENCY_INIT = map(with_init_on_alloc, (ALWAYS, CBMM, LATENCY))
 
 CASES = [
     *cases(FILL, CLEAN, 3, NEVER, ALWAYS, ONLY_64K, CBMM, ALWAYS_INIT, CBMM_INIT),
+    *cases(FILL, CLEAN, 3, LATENCY, LATENCY_INIT),
     *cases(FILL, FRAGMENTED, 3, NEVER, ALWAYS, DEFER),
     *cases(FILL, FRAGMENTED, 5, FAST_KHUGEPAGED),
     *cases(FILL, FRAGMENTED, 10, CBMM),
@@ -83,6 +85,10 @@ def huge_after(seconds: float) -> Column:
 
 def _close_estimates_percent(figures: Figures) -> float:
     return 100 * figures["close_decisions"] / figures["timed_decisions"]
+
+
+def _whole_ms(figures: Figures) -> float:
+    return figures["total_ns"] // 1e6
 
 
 def _own_work(figures: Figures) -> float:
@@ -160,8 +166,14 @@ def _accuracy(case: str) -> Target:
 
 
 TARGETS = [
-    Target("fill/clean/cbmm", "Writes ≥ 50 µs", figure("over_50us"), 4),
-    Target("fill/clean/cbmm", "Total, ms", figure("total_ns", 1e6), 10),
+    *(
+        Target(f"fill/clean/{policy.name}", OVER_50US.title, OVER_50US.measure, 0)
+        for policy in (LATENCY, LATENCY_INIT, CBMM, CBMM_INIT)
+    ),
+    *(
+        Target(f"fill/clean/{policy.name}", "Total, whole ms", _whole_ms, 7)
+        for policy in (CBMM, CBMM_INIT)
+    ),
     Target("fill/clean/cbmm", "Huge at 1 s, %", figure("huge_percent_1000ms"), 95, at_least=True),
     *_fragmented("fill/fragmented/cbmm"),
     *_fragmented("advised-fill/fragmented/cbmm"),

@@ -23,7 +23,7 @@ class Recordings:
     directory: Path
 
     def __call__(self, program: str) -> list[str]:
-        """The rows in canonical form."""
+        """The rows in canonical form, less those of `exe` and `density`."""
         file = self.directory / f"{program}.csv"
         if not file.exists():
             print(f"recording {file}", file=sys.stderr, flush=True)
@@ -37,7 +37,9 @@ class Recordings:
         if done.returncode:
             raise BenchError(done.stderr.strip())
         # A guest has the executables elsewhere, and runs nothing else under the profile.
-        return [row for row in done.stdout.splitlines()[1:] if not row.startswith("exe,")]
+        rows = [row for row in done.stdout.splitlines()[1:] if not row.startswith("exe,")]
+        # These policies show what the benefits do alone; growth by steps is the preset's case.
+        return [row for row in rows if not row.startswith("density,")]
 
 
 def _nanoseconds(row: str) -> int:

@@ -35,6 +35,12 @@ def growth(counter: str) -> Measure:
     return lambda figures: figures[f"{counter}_after"] - figures[f"{counter}_before"]
 
 
+def counted(title: str, counter: str, unit: float = 1) -> Column:
+    """The growth of one of CBMM's counters, which is none on a kernel that lacks it."""
+    grown = growth(counter)
+    return Column(title, lambda each: grown(each) / unit if f"{counter}_after" in each else 0)
+
+
 def spread(boots: Sequence[Figures], column: Column) -> str:
     """The median, then the range if the boots differ."""
     values = [column.measure(figures) for figures in boots]

@@ -31,7 +31,11 @@ SETTINGS = (
     "cbmm/fault_histograms",
 )
 # As named in guest/lib.sh
-DIRECTORIES = Path("/sys/kernel/tracing/instances/cbmm-bench"), Path("/sys/fs/cgroup/cbmm-bench")
+DIRECTORIES = (
+    Path("/sys/kernel/tracing/instances/cbmm-bench"),
+    Path("/sys/fs/cgroup/cbmm-bench"),
+    Path("/sys/fs/cgroup/cbmm-bench-other"),
+)
 
 
 def _read_setting(file: Path) -> str:

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Every case, table and target. A suite is a module with CASES, TABLES and TARGETS."""
 
-from . import ageing, matrix, overhead, paced
+from . import ageing, copying, growth, matrix, overhead, paced
 from .cases import Case
 from .report import Table
 from .targets import Target
 
-SUITES = (paced, matrix, overhead, ageing)
+SUITES = (growth, copying, paced, matrix, overhead, ageing)
 
 CASES: list[Case] = [case for suite in SUITES for case in suite.CASES]
 TABLES: list[Table] = [table for suite in SUITES for table in suite.TABLES]
@@ -14,6 +14,7 @@ TARGETS: list[Target] = [target for suite in SUITES for target in suite.TARGETS]
 
 # With one boot each
 QUICK = (
+    *(f"grow-up/clean/{policy}" for policy in ("never", "always", "64k", "latency")),
     "fill/clean/always",
     "fill/clean/cbmm",
     "advised-fill/fragmented/*",

@@ -1,10 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Runs the harness as on a real server, with this guest for the server. It looks
-# at the pages that the probe counted, and at no time.
+# at the pages that the programs counted, and at no time.
 
 repository=$PWD
 build=$(dirname "$(command -v cbmm)")/../..
+programs=$(dirname "$(command -v cbmm)")/../bench
 . "$(dirname "$0")/../explain/tap.sh"
 
 settings() {
@@ -43,4 +44,50 @@ counts_huge_pages() {
 	[ "$(figure cbmm-no-stall dense_huge_blocks)" = 32 ]
 }
 
-run_tests runs_and_puts_the_settings_back counts_base_pages counts_huge_pages
+counts_the_charge() {
+	[ "$(figure never charge_settled)" -ge $((64 << 20)) ]
+	[ "$(figure never charge_peak)" -lt $((68 << 20)) ]
+}
+
+# Starts a command in the background, in $cgroup.
+start_in_cgroup() {
+	sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$cgroup" "$@" &
+}
+
+# grows WRITES OPTION...: in 8 MiB, which is 2,048 pages
+grows() {
+	writes=$1
+	shift
+	cgroup=$(mktemp -d /sys/fs/cgroup/grow.XXXXXX)
+	start_in_cgroup "$programs/grow" -m 8 "$@" "$cgroup" >grow.out
+	wait $!
+	grep "^writes=$writes " grow.out
+	[ "$(sed -n 's/^charge_0ms=\([0-9]*\).*/\1/p' grow.out)" -ge $((writes * 4096)) ]
+}
+
+grows_in_each_pattern() {
+	grows 2048 -d
+	grows 2048 -t 3
+	grows 2048 -b 128
+	grows 2048 -a 1024
+	grows 512 -s -q 25
+	grows 800 -e 100/256 -p -w 1
+	grep huge_percent_1000ms= grow.out
+	grows 1026 -f 4 -e 1/512
+}
+
+runs_short_jobs() {
+	"$programs/short-jobs" 2 | grep elapsed_ns=
+}
+
+watches_a_busy_process() {
+	"$programs/busy" 4 1 | grep worst_ns=
+	cgroup=$(mktemp -d /sys/fs/cgroup/busy.XXXXXX)
+	echo 20000 100000 >"$cgroup/cpu.max"
+	start_in_cgroup "$programs/busy" 4
+	trap 'kill $!' EXIT
+	"$programs/cpu-usage" "$cgroup" $! 1 | grep 'charged_ns=[1-9]'
+}
+
+run_tests runs_and_puts_the_settings_back counts_base_pages counts_huge_pages counts_the_charge \
+	grows_in_each_pattern runs_short_jobs watches_a_busy_process

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What memory costs the machine: a cgroup's charge, and the pool. RSS would miss
+ * the pool, reservations, and the unmapped parts of huge pages.
+ */
+#ifndef BENCH_CHARGE_H
+#define BENCH_CHARGE_H
+
+#include <glob.h>
+
+#include "common.h"
+
+/* The number after the first @key in the file, which is read from its start */
+static inline uint64_t read_number(int fd, const char *key)
+{
+	char text[4096], *found;
+	ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
+
+	if (length < 0)
+		err(1, "reading a counter");
+	text[length] = '\0';
+	found = strstr(text, key);
+	if (!found)
+		errx(1, "no counter '%s'", key);
+	return strtoull(found + strlen(key), NULL, 10);
+}
+
+static inline uint64_t cgroup_number(int cgroup, const char *file, const char *key)
+{
+	int fd = openat(cgroup, file, O_RDONLY);
+	uint64_t number;
+
+	if (fd < 0)
+		err(1, "the cgroup's %s", file);
+	number = read_number(fd, key);
+	close(fd);
+	return number;
+}
+
+/* Kept open, so that a look at the pool allocates nothing */
+struct pool {
+	size_t nodes;
+	int *files;
+};
+
+/* A kernel without CBMM has a pool of no nodes. */
+static inline struct pool open_pool(void)
+{
+	struct pool pool = {};
+	glob_t found;
+
+	if (glob("/sys/kernel/mm/cbmm/node*/pool_pages", 0, NULL, &found))
+		return pool;
+	pool.files = allocate(found.gl_pathc, sizeof(*pool.files));
+	for (; pool.nodes < found.gl_pathc; pool.nodes++)
+		pool.files[pool.nodes] = open_to_read(found.gl_pathv[pool.nodes]);
+	globfree(&found);
+	return pool;
+}
+
+static inline uint64_t pool_bytes(const struct pool *pool)
+{
+	uint64_t pages = 0;
+
+	for (size_t node = 0; node < pool->nodes; node++)
+		pages += read_number(pool->files[node], "");
+	return pages * BLOCK_SIZE;
+}
+
+#endif
