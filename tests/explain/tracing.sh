@@ -14,9 +14,11 @@ for profile in pays.csv stall.csv; do
 done
 END
 chmod +x workload
+printf 'huge,mmap:16M-,,,10ms\nstall,,,,10ms\ndensity,,,,auto\n' >steps.csv
+echo 'cbmm run steps.csv -- dd if=/dev/zero of=/dev/null bs=16M count=1 status=none' >growth
 
 trace() {
-	bpftrace -c '/bin/sh workload' "$scripts/$1" >trace.out
+	bpftrace -c "/bin/sh ${2:-workload}" "$scripts/$1" >trace.out
 }
 
 live_decisions() {
@@ -29,6 +31,19 @@ costliest_refusals() {
 	trace refusals.bt
 	grep -E '^@forgone_us\[[0-9]+, 1, fault, stall\]: [0-9]{7,}' trace.out
 	[ "$(grep -c pays trace.out)" = 0 ]
+}
+
+sparse_is_no_refusal() {
+	trace decisions.bt growth
+	grep 'point=fault verdict=decline reason=sparse' trace.out
+	trace refusals.bt growth
+	[ "$(grep -c sparse trace.out)" = 0 ]
+}
+
+steps_and_reservations() {
+	trace steps.bt growth
+	grep -F '@step_kib' trace.out
+	grep -E '^@reservations\[[0-9]+, 3\]: [1-9]' trace.out
 }
 
 fault_latency_by_cause() {
@@ -56,5 +71,5 @@ perf_records_refusals() {
 	[ "$(grep -c verdict=grant script.out)" = 0 ]
 }
 
-run_tests live_decisions costliest_refusals fault_latency_by_cause \
-	perf_records_slow_faults perf_filters_by_time perf_records_refusals
+run_tests live_decisions costliest_refusals sparse_is_no_refusal steps_and_reservations \
+	fault_latency_by_cause perf_records_slow_faults perf_filters_by_time perf_records_refusals

@@ -11,7 +11,7 @@ static const struct finding reasons[] = {
 	{ "cost", "the benefit does not exceed the cost",
 	  "Raise the row's value, if the memory is really worth more; `cbmm record` measures that." },
 	{ "stall", "the fault would wait longer than the stall row allows",
-	  "Raise the stall row, or leave it: a block that pays is promoted in the background." },
+	  "Raise the stall row, or leave it: a block that pays is promoted in the background, and under a density row it grows by steps meanwhile." },
 	{ "no-free-page",
 	  "no page of this size is free, and compaction is not allowed here or can free none",
 	  "Wait for background promotion, or free memory. Root can let faults compact with "
@@ -46,7 +46,7 @@ static const struct finding reasons[] = {
 	{ "used", "the guess was right, and the memory stays", NULL },
 };
 
-/* Under a density row, these reasons have another remedy. */
+/* At some points, a reason has another meaning or remedy. */
 static const struct finding step_reasons[] = {
 	{ "cost", "the benefit does not exceed the cost",
 	  "Raise the value of the huge row, which adds to the faults that are saved, if the memory is really worth more." },
@@ -54,6 +54,12 @@ static const struct finding step_reasons[] = {
 	  "Raise the stall row, or leave it: a block that fills is promoted in the background." },
 	{ "no-free-page", "no page of this size is free",
 	  "Free memory, or leave it: the memory grows by smaller pages, and a block that fills is promoted in the background." },
+};
+
+static const struct finding collapse_reasons[] = {
+	{ "sparse",
+	  "steps have mapped pages of the block, and it is not yet known whether they are used",
+	  "None is needed: the block is looked at again once that guess has been reviewed." },
 };
 
 static const struct finding review_reasons[] = {
@@ -119,8 +125,10 @@ static struct finding reason_named(const struct record *line, const char *code)
 
 	if (is_growth(line))
 		found = find_code(step_reasons, ARRAY_SIZE(step_reasons), code);
-	if (is_review(line))
+	else if (is_review(line))
 		found = find_code(review_reasons, ARRAY_SIZE(review_reasons), code);
+	else if (!same(field_text(line, "point"), "fault"))
+		found = find_code(collapse_reasons, ARRAY_SIZE(collapse_reasons), code);
 	found = found ?: find_code(reasons, ARRAY_SIZE(reasons), code);
 	if (found)
 		return *found;
@@ -208,8 +216,8 @@ static const char *evidence_text(const struct record *decision)
 	if (in_place && same(field_text(decision, "supply"), "in-place"))
 		return format(" %s lay in one huge page already, and needed no copy.",
 			      size_text(in_place));
-	if (proven)
-		return format(" The belief rested on a dense run of %s.", size_text(proven));
+	if (proven && !is_review(decision))
+		return format(" A run of %s had proved dense.", size_text(proven));
 	return "";
 }
 
