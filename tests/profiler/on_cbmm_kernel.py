@@ -57,6 +57,15 @@ class Recorded(TestCase):
         # Offsets are cut at whole blocks, and a dense one may hold a little of the sparse part.
         self.check_pages(profile, *arguments, border=BLOCK // 10 // PAGE * PAGE + 4 * PAGE)
 
+    def test_memory_that_was_not_recorded_grows_by_steps(self):
+        profile = self.record("hot:16", "sparse:64")
+        arguments = ("-w", "-g", "cold:200", "sparse:400")
+        process, parts = self.start(CBMM, "run", self.file(profile), "--", WORKLOAD, *arguments)
+        decisions = Path(f"/proc/{process.pid}/mm_decisions").read_text()
+        self.assertRegex(decisions, r"point=(step|reserve) grant=[1-9]")
+        start, end = extent(parts["sparse"])
+        self.assertEqual(huge_bytes(process.pid, start, end), 0, profile)
+
 
 class InPidNamespace(TestCase):
     """/proc stays the outer namespace's, so its numbers are not the recorder's."""

@@ -140,11 +140,11 @@ class Regions(TestCase):
         self.assertEqual(rows.value("huge-64k", 64 * MIB), 3160e3)
         self.assertEqual(rows.value("stall", 64 * MIB), 50_000)
 
-    def test_small_full_mappings_are_eager_unless_that_would_stall(self):
-        slabs = [slab(n) for n in range(99)] + [slab(99, touched=1)]
-        self.assertEqual(rows_for(*slabs).value("eager", 257 * PAGE), 99)
-        self.assertIsNone(rows_for(*slabs, stall_ns=50_000).value("eager", 257 * PAGE))
-        self.assertIsNone(rows_for(*(slab(n, 200) for n in range(99))).value("eager", 257 * PAGE))
+    def test_small_full_mappings_are_left_to_steps_which_beat_eager_paging(self):
+        rows = rows_for(*(slab(n) for n in range(99)), slab(99, touched=1))
+        self.assertIsNone(rows.value("eager", 257 * PAGE))
+        self.assertGreater(rows.value("huge", 257 * PAGE), 0)
+        self.assertEqual(rows.value("density", 257 * PAGE), "auto")
 
 
 class Model(TestCase):

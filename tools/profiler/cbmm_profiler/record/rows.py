@@ -4,9 +4,8 @@
 A fault cannot know whether the rest of its block will be used, so only memory that was seen to
 be dense gets huge pages at its first touch. All else grows by steps, as under the preset latency.
 A region that matches nothing in another run thus costs little time, and no memory.
+There are no eager rows: steps fill a new mapping sooner than populating it does.
 """
-
-from collections import defaultdict
 
 from ..costs import Costs
 from ..profile import ANYWHERE, Profile, Span
@@ -15,8 +14,6 @@ from ..units import (
     BLOCK_PAGES,
     CLUSTER,
     CLUSTER_PAGES,
-    KIB,
-    MIB,
     PAGE,
     exact_size,
     rough_size,
@@ -34,9 +31,6 @@ SIGNIFICANT_SIZE, SIGNIFICANT_HEAT = 0.02, 0.2
 NO_STALL_LIMIT = "1s"
 # As in the preset latency: room for a step, but not for zeroing a whole huge page.
 STEP_STALL_NS = 50_000
-# Larger mappings are left to huge pages: populating one would be costly on a smaller input.
-SHORTEST_EAGER, LONGEST_EAGER = 64 * KIB, 4 * MIB
-EAGER_CHANCE, FEWEST_EAGER_MAPPINGS = 0.95, 4
 
 
 class RowWriter:
@@ -68,7 +62,6 @@ class RowWriter:
                 self._write_group(group, group.span in at_fault)
             self._write_rest()
         self._write_density(ANYWHERE, "auto")
-        self._write_eager()
 
     def _matters(self, usage: Usage) -> bool:
         hot = usage.tlb_ns > SIGNIFICANT_HEAT * self._overall.tlb_ns
@@ -131,24 +124,6 @@ class RowWriter:
         self._profile.comment("Any other memory becomes huge as its blocks fill.")
         self._profile.row("huge", ANYWHERE, self._benefit(usage, BLOCK_PAGES))
         self._profile.row("stall", ANYWHERE, rough_time(self._step_stall_ns))
-
-    def _write_eager(self) -> None:
-        touched_by_length = defaultdict(list)
-        for mapping in self._mappings:
-            if SHORTEST_EAGER <= mapping.name.length <= LONGEST_EAGER:
-                usage = Usage.of(mapping.blocks.values())
-                touched_by_length[mapping.name.length].append(
-                    0 if usage.maybe_huge else usage.touched
-                )
-        for length, touched in sorted(touched_by_length.items()):
-            pages = length // PAGE
-            chance = sum(touched) / (len(touched) * pages)
-            too_slow = self._stall_ns is not None and pages * self._costs.fault_ns > self._stall_ns
-            common = len(touched) >= FEWEST_EAGER_MAPPINGS and sum(touched) >= self._fewest_pages
-            if chance >= EAGER_CHANCE and common and not too_slow:
-                self._profile.comment(f"Filled whenever mapped: {len(touched)} seen.")
-                span = Span(f"mmap:{exact_size(length)}")
-                self._profile.row("eager", span, f"{int(100 * min(1, chance))}%")
 
 
 def describe(usage: Usage) -> str:
