@@ -12,3 +12,4 @@ obj-y += density.o
 obj-y += step.o
 obj-y += take_back.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += models_test.o
+obj-$(CONFIG_CBMM_KUNIT_TEST) += growth_test.o

@@ -37,6 +37,9 @@ def kunit_log(suite, verdict="ok"):
     return "".join(f"[    0.500000] {line}\r\n" for line in lines)
 
 
+MODELS_LOG = kunit_log("cbmm_models") + kunit_log("cbmm_growth")
+
+
 class FakeGuestTest(CheckoutTest):
     def setUp(self):
         super().setUp()
@@ -44,7 +47,7 @@ class FakeGuestTest(CheckoutTest):
         self.write("../.cache/cbmm/busybox-x86_64", "#!/bin/sh\n")
         self.write("scripts/build-tools", "#!/bin/sh\n")
         self.write("image", "")
-        self.write("console", kunit_log("cbmm_models") + kunit_log("cbmm_parser"))
+        self.write("console", MODELS_LOG + kunit_log("cbmm_parser"))
         self.write("tests/mm/boots", "# comment\nmain | x86_64 | test | | program\n")
         self.program(PASSING)
 
@@ -101,9 +104,9 @@ class Runner(FakeGuestTest):
         self.fails("the kernel warned")
 
     def test_kunit(self):
-        self.write("console", kunit_log("cbmm_models"))
+        self.write("console", MODELS_LOG)
         self.fails("cbmm_parser: the KUnit suite is missing", only="kunit")
-        self.write("console", kunit_log("cbmm_models") + kunit_log("cbmm_parser", "not ok"))
+        self.write("console", MODELS_LOG + kunit_log("cbmm_parser", "not ok"))
         self.fails("cbmm_parser: table", only="kunit")
 
     def test_host_failures(self):
