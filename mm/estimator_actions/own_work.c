@@ -7,6 +7,9 @@
  * then needs no telling: the time is that thread's, shows in its cgroup, counts
  * against its quota, and is lost to no neighbour.
  *
+ * A CPU that is idle because the process is throttled is not free for it either. Then
+ * the promotion thread leaves it every step that it can take.
+ *
  * Such a stint belongs to its thread, and ends itself. It holds nothing of the address
  * space, which the thread may leave at any time by exec or exit.
  */
@@ -15,6 +18,7 @@
 #include <linux/sched/deadline.h>
 #include <linux/sched/rt.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
@@ -74,7 +78,8 @@ static void run_stint(struct callback_head *work)
 	u64 now = task_sched_runtime(current);
 
 	if (!est || READ_ONCE(est->promotion.stint) != stint || rt_or_dl_task_policy(current) ||
-	    fatal_signal_pending(current) || (now >= stint->paid_at && !work_once(stint, est, &now))) {
+	    fatal_signal_pending(current) ||
+	    (now >= stint->paid_at && !work_once(stint, est, &now))) {
 		if (est)
 			cmpxchg(&est->promotion.stint, stint, NULL);
 		end_stint(stint);
@@ -102,17 +107,36 @@ static struct task_struct *running_thread(struct mm_struct *mm)
 	return NULL;
 }
 
-/* For the promotion thread, when it is short of CPU time. A stint that has stalled is replaced. */
+/* For the promotion thread, before a turn. */
+void cbmm_demand_own_work(struct mm_estimator *est)
+{
+	struct cbmm_promotion *p = &est->promotion;
+	struct task_struct *owner;
+	unsigned int throttles;
+
+	guard(rcu)();
+	owner = rcu_dereference(est->mm->owner);
+	if (!owner || !cbmm_grows(est) || !cbmm_governs(est))
+		return;
+	throttles = task_nr_throttled(owner);
+	if (throttles != p->throttles)
+		p->own_work_until = jiffies + msecs_to_jiffies(CBMM_THROTTLED_MS);
+	p->throttles = throttles;
+}
+
+/* And after one. A stint that has stalled is replaced. */
 void cbmm_offer_own_work(struct mm_estimator *est)
 {
 	struct cbmm_promotion *p = &est->promotion;
+	unsigned long stalled_at = READ_ONCE(p->stint_seen) + msecs_to_jiffies(CBMM_STALLED_MS);
 	struct task_struct *thread;
 	struct cbmm_stint *stint;
 
 	if (!p->survey || !cbmm_grows(est) || !cbmm_governs(est))
 		return;
-	if (READ_ONCE(p->stint) &&
-	    time_before(jiffies, READ_ONCE(p->stint_seen) + msecs_to_jiffies(CBMM_STINT_STALLED_MS)))
+	if (!other_task_runnable() && !time_before(jiffies, p->own_work_until))
+		return;
+	if (READ_ONCE(p->stint) && time_before(jiffies, stalled_at))
 		return;
 	thread = running_thread(est->mm);
 	if (!thread)

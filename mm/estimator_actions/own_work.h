@@ -4,6 +4,7 @@
 
 #include "../estimator_state/process.h"
 
+void cbmm_demand_own_work(struct mm_estimator *est);
 void cbmm_offer_own_work(struct mm_estimator *est);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_OWN_WORK_H */

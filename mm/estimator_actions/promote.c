@@ -53,9 +53,9 @@ static int promote_thread(void *unused)
 		struct mm_estimator *est = cbmm_promote_pick(&wake_at);
 
 		if (est) {
+			cbmm_demand_own_work(est);
 			cbmm_promote_turn(est);
-			if (other_task_runnable())
-				cbmm_offer_own_work(est);
+			cbmm_offer_own_work(est);
 			now = task_sched_runtime(current);
 			cbmm_share_charge(&est->promotion, now - began);
 			mmput_async(est->mm);

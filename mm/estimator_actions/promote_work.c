@@ -160,6 +160,10 @@ static bool take_step(struct mm_estimator *est, bool own)
 
 	if (round_is_over(p))
 		return false;
+	if (!own && !p->survey->beyond_own_work && time_before(jiffies, p->own_work_until)) {
+		WRITE_ONCE(p->paused_until, jiffies + msecs_to_jiffies(CBMM_MIN_RETRY_MS));
+		return false;
+	}
 	if (p->survey->gathering) {
 		continue_gathering(est);
 		return true;
@@ -173,6 +177,7 @@ static bool take_step(struct mm_estimator *est, bool own)
 		continue_survey(est);
 	else
 		taken = promote_best(est, own);
+	p->survey->beyond_own_work = !taken;
 
 	if (!p->surveying) {
 		WRITE_ONCE(p->queued, p->survey->nr);

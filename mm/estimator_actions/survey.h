@@ -21,6 +21,7 @@ struct cbmm_survey {
 	bool promoted;
 	bool failed;
 	bool drained;		/* the LRU batches of all CPUs */
+	bool beyond_own_work;	/* the next step is too long for the process to take */
 	bool gathering;		/* a block is being promoted in pieces */
 	struct cbmm_gather gather;
 	struct cbmm_candidate best[2 * CBMM_SURVEY_KEEPS];	/* in the end, best last */

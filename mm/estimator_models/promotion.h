@@ -25,7 +25,9 @@
 #define CBMM_MIN_PIECE		4
 #define CBMM_MAX_PIECE		24
 /* A thread that was working for its process has gone to sleep. */
-#define CBMM_STINT_STALLED_MS	20
+#define CBMM_STALLED_MS		20
+/* A cgroup counts as throttled for longer than the longest period of cpu.max. */
+#define CBMM_THROTTLED_MS	1250
 
 bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool revised);
 u32 cbmm_next_retry_ms(u32 delay_ms, bool promoted);

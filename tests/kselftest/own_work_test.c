@@ -120,6 +120,13 @@ static long cpu_stat(const char *key)
 	return read_key(CGROUPS "job/cpu.stat", key);
 }
 
+static void limit_cpu(long quota_us, long period_us)
+{
+	write_text(CGROUPS "../cgroup.subtree_control", "+cpu");
+	write_text(CGROUPS "cgroup.subtree_control", "+cpu");
+	write_text(CGROUPS "job/cpu.max", text("%ld %ld", quota_us, period_us));
+}
+
 TEST_F(own_work, counts_against_the_quota)
 {
 	const long period_us = 20000, quota_us = period_us / 2;
@@ -128,9 +135,7 @@ TEST_F(own_work, counts_against_the_quota)
 	long usage_us, elapsed_us;
 	struct spin spun;
 
-	write_text(CGROUPS "../cgroup.subtree_control", "+cpu");
-	write_text(CGROUPS "cgroup.subtree_control", "+cpu");
-	write_text(CGROUPS "job/cpu.max", text("%ld %ld", quota_us, period_us));
+	limit_cpu(quota_us, period_us);
 	load_latency("");
 	elapsed_us = clock_ns(CLOCK_MONOTONIC) / 1000;
 	usage_us = cpu_stat("usage_usec");
@@ -145,6 +150,24 @@ TEST_F(own_work, counts_against_the_quota)
 	EXPECT_GE(usage_us * 1000, spun.used - spun.taken + spun.own_work / 2);
 	EXPECT_LE(usage_us, (elapsed_us + 2 * period_us) * quota_us / period_us);
 	EXPECT_LE(spun.own_work, usage_us * 1000 * 11 / 100 + 2 * MS);
+}
+
+TEST_F(own_work, is_all_that_a_throttled_process_gets)
+{
+	const size_t length = LENGTH / 2;
+	char *start = start_job(length / BLOCK);
+	struct spin spun;
+
+	set_number(CBMM "promote_idle_percent", 100);
+	limit_cpu(4000, 20000);
+	while (!cpu_stat("nr_throttled"))
+		spin_a_while();
+	load_latency("");
+	spun = spin(start, length, 5 * spin_limit());
+
+	EXPECT_EQ(length, spun.huge);
+	EXPECT_TRUE(holds(start, length, TAG));
+	EXPECT_GT(spun.own_work, 5 * spun.promoter);
 }
 
 #define WRITTEN (4 * BLOCK)
