@@ -95,13 +95,19 @@ static bool remap(struct mm_struct *mm, unsigned long address)
 	return !err;
 }
 
+static bool make_huge(struct mm_struct *mm, struct cbmm_decision *d)
+{
+	if (d->estimate.in.in_place)
+		return remap(mm, d->estimate.in.address);
+	return copy(mm, d);
+}
+
 /* Carry out a grant, all at once. The caller holds a user of the mm, and no lock. */
 void cbmm_collapse(struct mm_estimator *est, struct cbmm_decision *d)
 {
-	const struct cbmm_inputs *in = &d->estimate.in;
 	u64 began = task_sched_runtime(current);
 
-	if (in->in_place ? !remap(est->mm, in->address) : !copy(est->mm, d)) {
+	if (!make_huge(est->mm, d)) {
 		d->verdict = CBMM_GRANT_FAILED;
 		return;
 	}

@@ -23,7 +23,6 @@
 #include <linux/task_work.h>
 
 #include "../estimator_models/promotion.h"
-#include "../estimator_state/beliefs.h"
 #include "own_work.h"
 #include "promote_work.h"
 

@@ -9,7 +9,6 @@
 
 #include "../estimator.h"
 #include "../estimator_models/promotion.h"
-#include "../estimator_state/beliefs.h"
 #include "../estimator_state/log.h"
 #include "collapse.h"
 #include "prezero.h"

@@ -7,7 +7,6 @@
 #include "../estimator_benefits/benefits.h"
 #include "../estimator_benefits/bpf.h"
 #include "../estimator_models/sizes.h"
-#include "../estimator_state/beliefs.h"
 #include "../estimator_state/vma.h"
 
 unsigned long __mm_estimator_thp_flags(struct mm_struct *mm)

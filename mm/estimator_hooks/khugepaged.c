@@ -5,7 +5,6 @@
 #include "../estimator.h"
 #include "../estimator_actions/collapse.h"
 #include "../estimator_actions/promote_queue.h"
-#include "../estimator_state/beliefs.h"
 #include "../estimator_state/census.h"
 #include "../estimator_state/log.h"
 

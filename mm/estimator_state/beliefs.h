@@ -18,10 +18,4 @@ void cbmm_block_filled(struct mm_estimator *est, unsigned long address);
 void cbmm_beliefs_reset(struct mm_estimator *est);
 void cbmm_beliefs_fork(struct mm_estimator *est, struct mm_estimator *parent);
 
-/* Has the profile a density row? */
-static inline bool cbmm_grows(struct mm_estimator *est)
-{
-	return test_bit(CBMM_GROWS, &est->flags);
-}
-
 #endif /* _MM_ESTIMATOR_STATE_BELIEFS_H */

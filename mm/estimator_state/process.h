@@ -185,4 +185,10 @@ static inline bool cbmm_governs(struct mm_estimator *est)
 	return cbmm_setting(mode) == CBMM_MODE_ON && cbmm_decides(est);
 }
 
+/* Has the profile a density row? */
+static inline bool cbmm_grows(struct mm_estimator *est)
+{
+	return test_bit(CBMM_GROWS, &est->flags);
+}
+
 #endif /* _MM_ESTIMATOR_STATE_PROCESS_H */
