@@ -313,8 +313,9 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	read_page_costs(in, PMD_ORDER);
 	if (cbmm_grows(est) && point == CBMM_POINT_PROMOTE && cbmm_may_grow(vma))
 		read_growth(in, est);
-	/* Only a promotion in pieces can make use of a part. */
-	if (census->in_place && cbmm_may_grow(vma) && (in->grows || census->in_place == in->pages)) {
+	/* Only a promotion in pieces can make use of a part, and only a copy can change nodes. */
+	if (census->in_place && cbmm_may_grow(vma) &&
+	    (census->in_place == in->pages ? census->majority_node == node : in->grows)) {
 		in->in_place = census->in_place;
 		in->supply = CBMM_SUPPLY_IN_PLACE;
 	}
@@ -387,7 +388,8 @@ void cbmm_decide_reservation(struct cbmm_decision *d, struct mm_estimator *est,
 			     const struct cbmm_region *region, unsigned long address,
 			     unsigned int written, int node, u64 stall_ns)
 {
-	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_RESERVE, address & PMD_MASK, PMD_SIZE, node);
+	unsigned long block = address & PMD_MASK;
+	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_RESERVE, block, PMD_SIZE, node);
 
 	read_worth(d, est, PMD_ORDER);
 	in->untouched = in->pages - written;

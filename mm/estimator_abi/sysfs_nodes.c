@@ -48,6 +48,7 @@ static struct attribute *node_attrs[] = {
 	COST(populate_ns, CBMM_COST_POPULATE),
 	COST(prezero_ns, CBMM_COST_PREZERO),
 	COST(compact_ns, CBMM_COST_COMPACT),
+	COST(step_ns, CBMM_COST_STEP),
 	NULL
 };
 

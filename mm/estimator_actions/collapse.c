@@ -43,7 +43,7 @@ static void learn(const struct cbmm_decision *d, u64 copy_ns)
 }
 
 /* The charge was forced, under the locks. The headroom counted on the cgroup's cold cache. */
-static void repay_overdraft(struct mm_struct *mm)
+void cbmm_repay_overdraft(struct mm_struct *mm)
 {
 	struct mem_cgroup *own = get_mem_cgroup_from_mm(mm), *memcg;
 
@@ -68,7 +68,7 @@ void cbmm_promoted(struct mm_estimator *est, const struct cbmm_decision *d)
 	cbmm_block_filled(est, in->address);
 	/* Even if the block was full: the process may have freed some of it since. */
 	cbmm_speculate(est, false);
-	repay_overdraft(est->mm);
+	cbmm_repay_overdraft(est->mm);
 }
 
 static bool copy(struct mm_struct *mm, struct cbmm_decision *d)

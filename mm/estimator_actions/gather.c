@@ -238,7 +238,7 @@ static int copy_next(struct mm_estimator *est, struct cbmm_gather *gather, struc
 {
 	const struct cbmm_inputs *in = &gather->decision.estimate.in;
 	struct vm_area_struct *vma = vma_lookup(est->mm, in->address);
-	pmd_t *pmd = mm_find_pmd(est->mm, in->address);
+	pmd_t *pmd = vma ? mm_find_pmd(est->mm, in->address) : NULL;
 	struct piece piece __uninitialized;
 	struct cbmm_stopwatch watch;
 	struct cbmm_guess guess;
@@ -246,7 +246,7 @@ static int copy_next(struct mm_estimator *est, struct cbmm_gather *gather, struc
 
 	piece.nr = 0;
 	piece.untouched = 0;
-	if (!vma || !pmd || !vma->anon_vma || !cbmm_promotable(vma) || !cbmm_may_grow(vma) ||
+	if (!pmd || !vma->anon_vma || !cbmm_promotable(vma) || !cbmm_may_grow(vma) ||
 	    !thp_vma_suitable_order(vma, in->address, PMD_ORDER))
 		err = -ENOENT;
 	else if (!gather->pfn)
@@ -266,7 +266,7 @@ static int copy_next(struct mm_estimator *est, struct cbmm_gather *gather, struc
 	if (piece.nr >= CBMM_MIN_PIECE && !piece.untouched)
 		cbmm_learn(in->node, CBMM_COST_COPY, cbmm_stopwatch_read(&watch) / piece.nr);
 	guess = cbmm_guess_at(est, in->address);
-	if (!guess.open)
+	if (!guess.open || guess.waits)
 		guess.grounds = CBMM_BY_COPY;
 	cbmm_review_later(est, in->address, guess);
 	return 0;
@@ -289,7 +289,7 @@ static struct folio *new_reservation(struct mm_estimator *est, struct cbmm_gathe
 /* 0 if the block is huge, -EINPROGRESS after a piece, or -EAGAIN if a lock was taken. */
 static int advance(struct mm_estimator *est, struct cbmm_gather *gather)
 {
-	const struct cbmm_inputs *in = &gather->decision.estimate.in;
+	struct cbmm_inputs *in = &gather->decision.estimate.in;
 	struct folio *fresh = NULL;
 	int err;
 
@@ -305,6 +305,8 @@ static int advance(struct mm_estimator *est, struct cbmm_gather *gather)
 		if (fresh) {
 			folio_put(fresh);
 			gather->pfn = 0;
+			/* The next try may be the process's own, which must not compact. */
+			in->supply = CBMM_SUPPLY_FREE;
 		}
 		return -EAGAIN;
 	}
@@ -323,11 +325,14 @@ bool cbmm_gather_piece(struct mm_estimator *est, struct cbmm_gather *gather)
 	int err = advance(est, gather);
 
 	d->took += task_sched_runtime(current) - began;
-	if (err == -EINPROGRESS || (err == -EAGAIN && ++gather->tries < CBMM_LOCK_TRIES))
+	gather->tries = err == -EAGAIN ? gather->tries + 1 : 0;
+	if (err == -EINPROGRESS || (err == -EAGAIN && gather->tries < CBMM_LOCK_TRIES))
 		return false;
-	if (err)
+	if (err) {
 		d->verdict = CBMM_GRANT_FAILED;
-	else
+		cbmm_repay_overdraft(est->mm);
+	} else {
 		cbmm_promoted(est, d);
+	}
 	return true;
 }

@@ -12,7 +12,7 @@
  * @anchor: the index of a page that is mapped from it
  * @next: the index up to which all pages are
  * @zeroed: the untouched pages that it has filled in
- * @tries: how often it has found the address space locked
+ * @tries: how often in a row it has found the address space locked
  */
 struct cbmm_gather {
 	struct cbmm_decision decision;

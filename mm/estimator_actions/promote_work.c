@@ -165,7 +165,10 @@ static bool take_step(struct mm_estimator *est, bool own)
 	}
 	if (p->survey->gathering) {
 		continue_gathering(est);
-		return true;
+		if (own || !p->survey->gather.tries)
+			return true;
+		WRITE_ONCE(p->paused_until, jiffies + 1);
+		return false;
 	}
 	/* Waiting for one process's lock would hold up all the others. */
 	if (!mmap_read_trylock(est->mm)) {

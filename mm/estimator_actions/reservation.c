@@ -138,6 +138,8 @@ void cbmm_claim_map(struct cbmm_claim *claim, unsigned int first, unsigned int n
 	folio_ref_add(claim->folio, nr);
 	folio_add_anon_rmap_ptes(claim->folio, folio_page(claim->folio, first), nr, vma, address,
 				 RMAP_EXCLUSIVE);
+	/* The mapping may have been executable since the last piece, and may be again. */
+	flush_dcache_folio(claim->folio);
 	/* As in __folio_mark_uptodate(): the contents are seen before the PTEs. */
 	smp_wmb();
 	set_ptes(vma->vm_mm, address, claim->table + first, entry, nr);

@@ -3,6 +3,7 @@
 #define _MM_ESTIMATOR_ACTIONS_RESERVATION_H
 
 #include <linux/mm.h>
+#include <linux/mm_fault_trace.h>
 
 /**
  * struct cbmm_claim - a reservation whose unmapped pages are ours to fill
@@ -33,6 +34,7 @@ void cbmm_claim_end(struct cbmm_claim *claim);
 /* Neither architecture has high memory, or caches that alias. */
 static inline void cbmm_clear_pages(struct page *page, unsigned int nr)
 {
+	guard(fault_trace_clear)();
 	for (void *at = page_address(page); nr; nr--, at += PAGE_SIZE)
 		clear_page(at);
 }

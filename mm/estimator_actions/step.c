@@ -25,7 +25,7 @@
 #include "step.h"
 #include "take_back.h"
 
-/* In a shorter step, the fixed costs would pass for zeroing. */
+/* In a shorter step, fixed costs would pass for zeroing. It counts if none can be longer. */
 #define MIN_TIMED	8
 
 struct step {
@@ -52,7 +52,7 @@ static unsigned int pages_within(const struct step *step, u64 alloc_ns)
 
 static void learn(const struct step *step, unsigned int pages, const struct cbmm_stopwatch *watch)
 {
-	if (pages >= MIN_TIMED)
+	if (pages >= MIN_TIMED || (pages && pages >= pages_within(step, 0)))
 		cbmm_learn(step->node, CBMM_COST_STEP, cbmm_stopwatch_read(watch) / pages);
 }
 

@@ -200,7 +200,7 @@ static struct cbmm_guess conclude(struct review *review, struct cbmm_guess guess
 
 	if (outcome == CBMM_RIGHT_BUT_WAITING)
 		guess.waits++;
-	else if (!review->busy)
+	else if (!review->busy || ++guess.failures == CBMM_REVIEW_TRIES)
 		guess.open = false;
 	return guess;
 }

@@ -100,6 +100,12 @@ void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned l
 	cbmm_populate(est, start, end);
 }
 
+void mm_estimator_asked_for(struct mm_struct *mm, unsigned long start, unsigned long end)
+{
+	if (start < end)
+		cbmm_guesses_confirm(cbmm_of(mm), start, end);
+}
+
 void mm_estimator_disturb(struct vm_area_struct *vma, unsigned long start, unsigned long end,
 			  bool lazy_free)
 {

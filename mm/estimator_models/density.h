@@ -45,7 +45,7 @@ enum cbmm_grounds {
 	CBMM_BY_RUN,
 	CBMM_BY_SCATTER,
 	CBMM_BY_ROW,
-	CBMM_BY_COPY,		/* no guess: a huge page that promotion is filling */
+	CBMM_BY_COPY,		/* no guess: promotion is filling it, or the process asked for it */
 };
 
 void cbmm_run_continued(struct cbmm_density *density, u32 folio_pages);

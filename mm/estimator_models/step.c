@@ -17,7 +17,7 @@
 /* A base fault, but for zeroing the page. Not learned. */
 #define FAULT_NS		1800
 /* The same for a step, with the decision and the search of the page table. Not learned. */
-#define STEP_NS			7000
+#define STEP_NS			8000
 /* It is zeroed under the page table's lock. */
 #define MAX_STEP_SIZE		SZ_512K
 

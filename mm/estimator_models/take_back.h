@@ -8,6 +8,8 @@
 /* Whether a block is still filling is judged by this many of its pages. */
 #define CBMM_REVIEW_SAMPLES	32
 #define CBMM_UNREVIEWED		(CBMM_REVIEW_SAMPLES + 1)
+/* A pin can last for ever. After so many splits have failed, the block is left to give-back. */
+#define CBMM_REVIEW_TRIES	7
 /* Reviews take at most a third of a CPU, and rest after this much. */
 #define CBMM_REVIEW_PERCENT	33
 #define CBMM_REVIEW_BURST_NS	(30 * NSEC_PER_USEC)

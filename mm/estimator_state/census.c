@@ -20,7 +20,7 @@ static void vote(struct cbmm_census *census, int *lead, int node, int pages)
 static bool lies_in_place(struct folio *folio, pte_t pte, unsigned int index)
 {
 	return folio_order(folio) == PMD_ORDER && folio_test_swapbacked(folio) &&
-	       pte_pfn(pte) == folio_pfn(folio) + index;
+	       !folio_test_swapcache(folio) && pte_pfn(pte) == folio_pfn(folio) + index;
 }
 
 /* A folio that is off the LRU has another reference too, but only for a moment. */

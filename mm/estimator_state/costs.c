@@ -73,8 +73,11 @@ u64 cbmm_cost(int node, enum cbmm_cost which)
 	if (time_before(jiffies, sampled_at + HALF_LIFE))
 		return ns;
 	base = prior(which);
-	/* One or two samples may all have been unlucky. */
-	if (READ_ONCE(cost->samples) >= QUICK_SAMPLES)
+	/*
+	 * One or two samples may all have been unlucky. So may all steps, which stop
+	 * within one block of memory that a hypervisor has yet to back.
+	 */
+	if (READ_ONCE(cost->samples) >= QUICK_SAMPLES && which != CBMM_COST_STEP)
 		base = max(base, READ_ONCE(cost->least_ns));
 	if (ns <= base)
 		return ns;

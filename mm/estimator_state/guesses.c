@@ -46,6 +46,7 @@ void cbmm_guess_store(struct mm_estimator *est, unsigned long address, struct cb
 	guess.open = true;
 	guess.zero_samples = CBMM_UNREVIEWED;
 	guess.waits = 0;
+	guess.failures = 0;
 	do {
 		old = xa_load(&est->growth.guesses, block);
 	} while (old && !exchange(est, block, old, entry_of(guess)));
@@ -76,6 +77,20 @@ void cbmm_guesses_copy(struct mm_estimator *est, unsigned long to, struct mm_est
 			guess = (struct cbmm_guess) { .grounds = guess.grounds };
 		cbmm_guess_store(est, start, guess);
 		cbmm_guess_store(est, end - 1, guess);
+	}
+}
+
+/* The process has asked for the pages of the range, so that zeroes there are no waste. */
+void cbmm_guesses_confirm(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	unsigned long block, last = (end - 1) >> PMD_SHIFT;
+	void *entry;
+
+	xa_for_each_range(&est->growth.guesses, block, entry, start >> PMD_SHIFT, last) {
+		struct cbmm_guess guess = cbmm_guess_of(entry);
+
+		guess.grounds = CBMM_BY_COPY;
+		exchange(est, block, entry, entry_of(guess));
 	}
 }
 

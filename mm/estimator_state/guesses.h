@@ -14,6 +14,7 @@
  * @written: that fault was a write
  * @zero_samples: at the last review; CBMM_UNREVIEWED after a step
  * @waits: the reviews that have found it right, but waiting for promotion
+ * @failures: those that could not split it
  * @word: all of the above
  */
 struct cbmm_guess {
@@ -26,6 +27,7 @@ struct cbmm_guess {
 			u32 written:1;
 			u32 zero_samples:6;
 			u32 waits:3;
+			u32 failures:3;
 		};
 		u32 word;
 	};
@@ -54,6 +56,7 @@ void cbmm_guess_replace(struct mm_estimator *est, unsigned long address, struct 
 			struct cbmm_guess new);
 void cbmm_guesses_copy(struct mm_estimator *est, unsigned long to, struct mm_estimator *source,
 		       unsigned long from, unsigned long len);
+void cbmm_guesses_confirm(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_guesses_forget(struct mm_estimator *est, unsigned long start, unsigned long end);
 
 #endif /* _MM_ESTIMATOR_STATE_GUESSES_H */

@@ -18,10 +18,13 @@ static inline bool cbmm_may_speculate(struct vm_area_struct *vma)
 	       !userfaultfd_armed(vma);
 }
 
-/* Core mm does not keep a huge page locked while it is mapped in part, or remapped. */
+/*
+ * Core mm does not keep a huge page locked while it is mapped in part, or remapped.
+ * And arm64 would sync the instruction cache for all of it, with each piece.
+ */
 static inline bool cbmm_may_grow(struct vm_area_struct *vma)
 {
-	return cbmm_may_speculate(vma) && !(vma->vm_flags & VM_LOCKED);
+	return cbmm_may_speculate(vma) && !(vma->vm_flags & (VM_LOCKED | VM_EXEC));
 }
 
 /* Of @orders, those that sysfs and the vetoes would allow a fault if @vma had @as_if too. */

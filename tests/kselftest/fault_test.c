@@ -2,10 +2,6 @@
 /* Which page faults get a huge page, and what overrides a profile. */
 #include "fixture.h"
 
-#ifndef MADV_COLLAPSE
-#define MADV_COLLAPSE 25
-#endif
-
 #define RUNS 20
 
 CBMM_FIXTURE_ALWAYS_AND_MADVISE(fault);

@@ -487,4 +487,18 @@ TEST_F(veto, every_page_takes_its_fault)
 	EXPECT_EQ(PAGE, folio_size(start + length - PAGE));
 }
 
+CBMM_FIXTURE(executable)
+
+TEST_F(executable, memory_takes_no_steps)
+{
+	char *block;
+
+	set(CBMM "models/prezero", "0");
+	load_growing(BELIEVED_DENSE);
+	block = map_blocks(1);
+	ASSERT_EQ(0, mprotect(block, BLOCK, PROT_READ | PROT_WRITE | PROT_EXEC));
+	touch(block, BLOCK / 2, PAGE);
+	EXPECT_EQ(BLOCK / 2, bytes_in_folios(block, BLOCK, PAGE));
+}
+
 TEST_HARNESS_MAIN

@@ -109,4 +109,22 @@ TEST_F_TIMEOUT(never_used, eager_pages_take_no_swap, NO_TIMEOUT)
 	EXPECT_TRUE(intact(start, length, MEDIUM));
 }
 
+CBMM_FIXTURE(swap_cache)
+
+/* It comes back whole and in order, but the cache's references rule out a remap. */
+TEST_F_TIMEOUT(swap_cache, huge_page_that_is_read_back_is_promoted, NO_TIMEOUT)
+{
+	char *block;
+
+	NEEDS_SWAP();
+	use_swap();
+	block = large_pages(BLOCK, BLOCK, PAGE);
+	load_latency_without_density("");
+	advise(block, BLOCK, MADV_PAGEOUT);
+	ASSERT_EQ(BLOCK, swapped_bytes(block, BLOCK));
+	read_pages(block, BLOCK);
+	EXPECT_BECOMES_HUGE(block, BLOCK, 100);
+	EXPECT_TRUE(intact(block, BLOCK, PAGE));
+}
+
 TEST_HARNESS_MAIN

@@ -246,7 +246,68 @@ TEST_F(guess, is_kept_if_nearly_all_is_used)
 	EXPECT_TRUE(maps_frames(block, frame));
 }
 
+TEST_F(guess, is_kept_after_madv_collapse)
+{
+	char *block = variant->make();
+
+	advise(block, BLOCK, MADV_COLLAPSE);
+	sleep(REVIEW_SECONDS);
+	EXPECT_STREQ("H", block_map(block, 1));
+	EXPECT_TRUE(keeps_its_bytes(block));
+}
+
+TEST_F(guess, is_kept_after_madv_populate_write)
+{
+	char *block = variant->make();
+
+	advise(block, BLOCK, MADV_POPULATE_WRITE);
+	touch(block + GUESS_USED, BLOCK - GUESS_USED, 2 * PAGE);
+	touch(block + BLOCK / 16 * 15, BLOCK / 16, PAGE);
+	sleep(REVIEW_SECONDS);
+	EXPECT_EQ(BLOCK, resident_bytes(block, BLOCK));
+	EXPECT_EQ(BLOCK, folio_size(block));
+}
+
+TEST_F(guess, is_taken_back_after_a_short_pin)
+{
+	char *block = variant->make();
+	int pinned = pin(block, PAGE, PIN_LOCKED);
+
+	sleep(1);
+	unpin(pinned);
+	sleep(REVIEW_SECONDS);
+	EXPECT_LE(resident_bytes(block, BLOCK), 2 * GUESS_USED);
+	EXPECT_LT(folio_size(block), BLOCK);
+}
+
+TEST_F(guess, is_not_reviewed_for_ever_under_a_pin)
+{
+	char *block = variant->make();
+	long reviews;
+
+	pin(block, PAGE, PIN_LOCKED);
+	sleep(2 * REVIEW_SECONDS);
+	reviews = decisions(0, "take-back", "bloat");
+	EXPECT_GT(reviews, 0);
+	sleep(REVIEW_SECONDS);
+	EXPECT_EQ(reviews, decisions(0, "take-back", "bloat"));
+	EXPECT_TRUE(keeps_its_bytes(block));
+}
+
 CBMM_FIXTURE(take_back)
+
+TEST_F(take_back, spares_map_populate)
+{
+	char *start;
+
+	set(CBMM "models/prezero", "0");
+	start_job(BELIEVED_DENSE "stall,any,,,1s");
+	start = map_with(NULL, LENGTH, PROT_READ | PROT_WRITE, MAP_POPULATE);
+	touch(start, LENGTH, BLOCK);
+	sleep(REVIEW_SECONDS);
+	EXPECT_EQ(LENGTH, resident_bytes(start, LENGTH));
+	EXPECT_GE(charge("job"), LENGTH);
+}
 
 TEST_F(take_back, spares_what_bloat_allows)
 {

@@ -46,6 +46,8 @@ u64 bpf_cbmm_ancestor_cgroup_id(u32 tgid, int level) __ksym;
 /* In a collapse, only the part of the block that is in use earns anything. */
 static inline u64 cbmm_touched_share(const struct cbmm_inputs *in, u64 benefit)
 {
+	if (in->point == CBMM_POINT_RESERVE || in->point == CBMM_POINT_STEP)
+		return benefit;
 	return benefit * (in->pages - in->untouched) / in->pages;
 }
 

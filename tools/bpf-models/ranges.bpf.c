@@ -53,7 +53,8 @@ static void price(struct cbmm_estimate *e)
 {
 	void *ranges = ranges_of(e->in.process.tgid);
 
-	if (ranges)
+	/* A step pays by the faults that it saves, whatever its size. */
+	if (ranges && e->in.point != CBMM_POINT_STEP)
 		e->benefit = cbmm_touched_share(&e->in, benefit_in(ranges, e->in.size, e->in.address));
 }
 

@@ -132,6 +132,9 @@ char *overlay(char *address, size_t length);
 char *move_mapping(char *address, size_t length, size_t new_length);
 char *grow_heap(size_t length);
 void unmap(char *address, size_t length);
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 void advise(char *address, size_t length, int advice);
 /* Writes a mark, made of its offset, at every @stride bytes. */
 void touch(char *start, size_t length, size_t stride);
