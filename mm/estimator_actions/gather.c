@@ -130,11 +130,12 @@ static bool copy_sources(struct cbmm_claim *claim, struct piece *piece)
 {
 	for_each_move(move, piece) {
 		struct folio *folio = move->page ? page_folio(move->page) : NULL;
+		struct page *copy = folio_page(claim->folio, move->index);
+		unsigned long address = address_of(claim, move->index);
 
 		if (folio && (folio_ref_count(folio) != folio_expected_ref_count(folio) ||
 			      folio_lazily_freed(folio, move->pte) ||
-			      copy_mc_user_highpage(folio_page(claim->folio, move->index), move->page,
-						    address_of(claim, move->index), claim->vma)))
+			      copy_mc_user_highpage(copy, move->page, address, claim->vma)))
 			return false;
 	}
 	return true;
@@ -185,6 +186,22 @@ static bool exchange_pages(struct cbmm_gather *gather, struct cbmm_claim *claim,
 	return moved;
 }
 
+/* A CPU's list that overflowed would be emptied by the thousand, which takes many pieces' time. */
+static void free_sources(struct piece *piece)
+{
+	struct zone *drained = NULL;
+
+	for_each_move(move, piece) {
+		if (!move->page)
+			continue;
+		if (page_zone(move->page) != drained) {
+			drained = page_zone(move->page);
+			drain_some_local_pages(drained, 2 * piece->nr);
+		}
+		free_page_and_swap_cache(move->page);
+	}
+}
+
 /* Consumes @fresh, if there is one. */
 static int move_piece(struct cbmm_gather *gather, struct vm_area_struct *vma, pmd_t *pmd,
 		      struct piece *piece, struct folio *fresh)
@@ -208,9 +225,7 @@ static int move_piece(struct cbmm_gather *gather, struct vm_area_struct *vma, pm
 	if (err)
 		return err;
 
-	for_each_move(move, piece)
-		if (move->page)
-			free_page_and_swap_cache(move->page);
+	free_sources(piece);
 	gather->anchor = piece->first;
 	gather->next = piece->end;
 	return 0;

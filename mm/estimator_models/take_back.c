@@ -2,8 +2,8 @@
 /*
  * When a guess has proved wrong.
  *
- * A block is reviewed every 300 ms. It is left alone while it takes steps, or while
- * its pages of zeroes grow fewer. So the verdict comes at most 600 ms after the last
+ * A block is reviewed every 200 ms. It is left alone while it takes steps, or while
+ * its pages of zeroes grow fewer. So the verdict comes at most 400 ms after the last
  * touch: the guess was right if no more is unused than the bloat row allows.
  */
 #include <linux/minmax.h>
@@ -11,7 +11,7 @@
 #include "take_back.h"
 
 /* Reviews for which a block that has filled may hold some pages twice */
-#define MAX_WAITS	4
+#define MAX_WAITS	6
 
 /* A step sets @at_last_review to CBMM_UNREVIEWED. A block that looks full needs no more time. */
 bool cbmm_still_filling(u32 zero_samples, u32 at_last_review, u32 vacant)

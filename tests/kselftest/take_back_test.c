@@ -288,7 +288,7 @@ TEST_F(guess, is_not_reviewed_for_ever_under_a_pin)
 	pin(block, PAGE, PIN_LOCKED);
 	sleep(2 * REVIEW_SECONDS);
 	reviews = decisions(0, "take-back", "bloat");
-	EXPECT_GT(reviews, 0);
+	EXPECT_GT(reviews, 0) TH_LOG("%s", read_text("/proc/self/mm_decisions"));
 	sleep(REVIEW_SECONDS);
 	EXPECT_EQ(reviews, decisions(0, "take-back", "bloat"));
 	EXPECT_TRUE(keeps_its_bytes(block));
