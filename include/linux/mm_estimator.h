@@ -137,6 +137,8 @@ static inline struct folio *mm_estimator_fault(struct vm_fault *vmf, unsigned lo
 
 /* True if the fault, on an empty PTE, has been served with some pages beyond it. */
 bool mm_estimator_step(struct vm_fault *vmf);
+/* Under the PTE lock, before a copy-on-write of @folio: may mark the page exclusive. */
+void mm_estimator_reuse(struct vm_fault *vmf, struct folio *folio);
 /* The orders below PMD_ORDER that a fault should consider. */
 unsigned long mm_estimator_small_orders(struct vm_area_struct *vma);
 /* Those of @orders that a swap-in may use. */

@@ -19,6 +19,7 @@ obj-y += prezero.o
 obj-y += eager.o
 obj-$(CONFIG_NUMA) += place.o
 obj-y += reservation.o
+obj-y += reuse.o
 obj-y += take_back.o
 obj-y += step.o
 obj-y += gather.o

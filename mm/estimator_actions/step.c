@@ -242,6 +242,22 @@ static bool take_folio(struct step *step)
 	return mapped;
 }
 
+/* By the time of a review, data may have been stored over some of a run's zeroes. */
+static void probe_run(struct step *step)
+{
+	unsigned long touched = (step->vmf->address & PMD_MASK) + step->guess.touched * PAGE_SIZE;
+
+	if (!step->guess.written || step->guess.probed)
+		return;
+	step->guess.probed = true;
+	step->guess.writes_zeroes = cbmm_holds_zeroes(step->vmf->vma, touched);
+}
+
+static bool in_turn_for_a_count(unsigned long address)
+{
+	return !(hash_long(address, 16) % CBMM_COUNT_EVERY);
+}
+
 /* Learn from the touch. False if it gives no grounds for a step. */
 static bool find_grounds(struct step *step, struct cbmm_touch touch)
 {
@@ -259,11 +275,16 @@ static bool find_grounds(struct step *step, struct cbmm_touch touch)
 		step->grounds = step->guess.grounds;
 	} else if (!cbmm_dense_from(density) && spans_block(step)) {
 		step->grounds = CBMM_BY_ROW;
+	} else if (behind && !step->guess.reserved && cbmm_heeds_neighbours(density) &&
+		   (behind > 1 || in_turn_for_a_count(address)) &&
+		   cbmm_follows_dense_block(step->vmf, touch.direction)) {
+		step->grounds = CBMM_BY_NEIGHBOUR;
 	} else if (behind && cbmm_step_earned(density) >= CBMM_MIN_STEP) {
 		step->grounds = CBMM_BY_RUN;
+		probe_run(step);
 	} else {
 		step->grounds = CBMM_BY_SCATTER;
-		return touch.among && !(hash_long(address, 16) % CBMM_COUNT_EVERY) &&
+		return touch.among && in_turn_for_a_count(address) &&
 		       cbmm_dense_from(density) != CBMM_NEVER_DENSE;
 	}
 	step->direction = behind ? touch.direction : 0;
@@ -292,6 +313,8 @@ static bool take_step(struct step *step)
 		if ((step->grounds != CBMM_BY_RUN || cbmm_run_is_dense(density)) && reserve(step))
 			return true;
 	}
+	if (step->grounds == CBMM_BY_NEIGHBOUR)
+		step->grounds = CBMM_BY_RUN;
 	return step->direction && take_folio(step);
 }
 

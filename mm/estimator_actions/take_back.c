@@ -144,20 +144,26 @@ static void split(struct review *review, struct folio *folio)
  * A page of zeroes was not touched, unless the process writes zeroes: as it does if
  * the page that it faulted on holds them. Such a run has proved itself by its faults.
  */
+static bool zeroes_count(struct cbmm_guess guess, struct vm_area_struct *vma, unsigned long touched)
+{
+	if (guess.grounds == CBMM_BY_COPY)
+		return false;
+	if (guess.grounds == CBMM_BY_SCATTER || guess.grounds == CBMM_BY_NEIGHBOUR)
+		return true;
+	return !guess.writes_zeroes &&
+	       !(guess.written && vma && vma_is_anonymous(vma) && cbmm_holds_zeroes(vma, touched));
+}
+
 static bool look_at_table(struct review *review, struct cbmm_guess guess)
 {
 	unsigned long touched = review->block + guess.touched * PAGE_SIZE;
 	struct mm_struct *mm = review->est->mm;
-	struct vm_area_struct *vma;
 
 	if (!mmap_read_trylock(mm))
 		return false;
-	vma = vma_lookup(mm, touched);
 	if (find_vma_intersection(mm, review->block, review->block + PMD_SIZE))
 		review->use.vacant = PTRS_PER_PTE - cbmm_pages_written(mm, review->block);
-	review->zeroes_count = guess.grounds != CBMM_BY_COPY &&
-			       (guess.grounds == CBMM_BY_SCATTER || !guess.written || !vma ||
-				!vma_is_anonymous(vma) || !cbmm_holds_zeroes(vma, touched));
+	review->zeroes_count = zeroes_count(guess, vma_lookup(mm, touched), touched);
 	mmap_read_unlock(mm);
 	return true;
 }

@@ -3,6 +3,7 @@
 #include "../estimator.h"
 #include "../estimator_actions/fault.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/reuse.h"
 #include "../estimator_actions/step.h"
 #include "../estimator_benefits/benefits.h"
 #include "../estimator_benefits/bpf.h"
@@ -93,6 +94,14 @@ bool mm_estimator_step(struct vm_fault *vmf)
 
 	return cbmm_grows(est) && cbmm_governs(est) && vmf->vma->anon_vma &&
 	       !current->eager_range && cbmm_step(est, vmf);
+}
+
+void mm_estimator_reuse(struct vm_fault *vmf, struct folio *folio)
+{
+	struct mm_estimator *est = cbmm_of(vmf->vma->vm_mm);
+
+	if (cbmm_grows(est) && cbmm_governs(est))
+		cbmm_reuse(vmf, folio);
 }
 
 void mm_estimator_pages_changed(struct mm_struct *mm)

@@ -18,6 +18,10 @@
  * times one in each 64 KiB, and leaves four fifths of the faults to be saved. That
  * bar falls as such guesses prove right, and rises twice as fast as they prove wrong.
  *
+ * An allocator that carves slabs fills block after block too, but in short runs, and
+ * returns to the gaps later. So a run also counts as dense if the block behind it
+ * holds data at 6 of 8 sampled pages, for as long as such guesses are not distrusted.
+ *
  * A row that states a share sets the bar: to nothing if it leaves no more unused than
  * the bloat row allows, and otherwise to above that share.
  */
@@ -29,7 +33,7 @@
 #define DENSE_RUN_BLOCKS	2
 #define MAX_TRUST		4
 #define MIN_TRUST		(-8)
-/* No more may rest on thin evidence than could be taken back in a second. */
+/* No more may rest on thin evidence than could be taken back in two seconds. */
 #define MAX_OPEN_GUESSES	160
 
 static bool stated_dense(const struct cbmm_density *density)
@@ -85,8 +89,7 @@ void cbmm_guess_ended(struct cbmm_density *density, enum cbmm_grounds grounds, b
 
 	if (right) {
 		/* Any full block mends distrust, or a region that no longer guesses never could. */
-		if (belief->trust < (grounds == CBMM_BY_SCATTER || grounds == CBMM_BY_ROW ?
-				     MAX_TRUST : 0))
+		if (belief->trust < (cbmm_thin_grounds(grounds) ? MAX_TRUST : 0))
 			belief->trust++;
 	} else if (grounds != CBMM_BY_COPY) {
 		belief->proven /= 4;
@@ -102,6 +105,13 @@ bool cbmm_run_is_dense(const struct cbmm_density *density)
 	u32 needed = wary(density) ? DENSE_RUN_BLOCKS * density->block : density->block / 16;
 
 	return density->bloat && (row_holds(density) || density->belief.proven >= needed);
+}
+
+/* Would a dense block behind a run tell more than the run does? */
+bool cbmm_heeds_neighbours(const struct cbmm_density *density)
+{
+	return density->bloat && density->stated == CBMM_UNKNOWN && density->belief.missed &&
+	       density->belief.trust >= 0 && !cbmm_run_is_dense(density);
 }
 
 /* With how many pages written, in any order, is a block believed to fill? */
@@ -129,9 +139,10 @@ bool cbmm_worth_reserving(const struct cbmm_density *density, enum cbmm_grounds 
 {
 	if (written > density->block / 2)
 		return false;
-	if (grounds != CBMM_BY_SCATTER)
-		return true;
-	return written >= cbmm_dense_from(density) && open_guesses < MAX_OPEN_GUESSES;
+	if (grounds == CBMM_BY_SCATTER && written < cbmm_dense_from(density))
+		return false;
+	return !cbmm_thin_grounds(grounds) || grounds == CBMM_BY_ROW ||
+	       open_guesses < MAX_OPEN_GUESSES;
 }
 
 /* A mapping that has grown past a block in small steps will go on, over the rest of this one. */

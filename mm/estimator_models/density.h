@@ -12,6 +12,9 @@
 #define CBMM_NEARBY		8
 /* One such touch in this many has the block's pages counted. */
 #define CBMM_COUNT_EVERY	8
+/* The block behind is sampled at so many pages, and is dense if few of them hold no data. */
+#define CBMM_NEIGHBOUR_SAMPLES	8
+#define CBMM_NEIGHBOUR_BLANKS	2
 #define CBMM_NEVER_DENSE	U32_MAX
 
 /**
@@ -45,8 +48,15 @@ enum cbmm_grounds {
 	CBMM_BY_RUN,
 	CBMM_BY_SCATTER,
 	CBMM_BY_ROW,
+	CBMM_BY_NEIGHBOUR,
 	CBMM_BY_COPY,		/* no guess: promotion is filling it, or the process asked for it */
 };
+
+/* Are these grounds less than a run? */
+static inline bool cbmm_thin_grounds(enum cbmm_grounds grounds)
+{
+	return grounds != CBMM_BY_RUN && grounds != CBMM_BY_COPY;
+}
 
 void cbmm_run_continued(struct cbmm_density *density, u32 folio_pages);
 void cbmm_run_broken(struct cbmm_density *density, bool new_mapping);
@@ -54,6 +64,7 @@ void cbmm_guess_ended(struct cbmm_density *density, enum cbmm_grounds grounds, b
 
 u32 cbmm_step_earned(const struct cbmm_density *density);
 bool cbmm_run_is_dense(const struct cbmm_density *density);
+bool cbmm_heeds_neighbours(const struct cbmm_density *density);
 u32 cbmm_dense_from(const struct cbmm_density *density);
 bool cbmm_worth_reserving(const struct cbmm_density *density, enum cbmm_grounds grounds,
 			  u32 written, u32 open_guesses);

@@ -8,7 +8,7 @@
 /* Whether a block is still filling is judged by this many of its pages. */
 #define CBMM_REVIEW_SAMPLES	32
 #define CBMM_UNREVIEWED		(CBMM_REVIEW_SAMPLES + 1)
-/* A pin can last for ever. After so many splits have failed, the block is left to give-back. */
+/* A reference can last for ever. After so many splits have failed, the block is left to give-back. */
 #define CBMM_REVIEW_TRIES	7
 /* Reviews take at most half of a CPU, and rest after this much. */
 #define CBMM_REVIEW_PERCENT	50

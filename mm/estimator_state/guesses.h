@@ -12,6 +12,8 @@
  * @reserved: the page at @touched belongs to a reservation
  * @touched: the index of the page whose fault took the latest step
  * @written: that fault was a write
+ * @probed: a step has looked at what the run wrote
+ * @writes_zeroes: and found zeroes
  * @zero_samples: at the last review; CBMM_UNREVIEWED after a step
  * @waits: the reviews that have found it right, but waiting for promotion
  * @failures: those that could not split it
@@ -20,16 +22,18 @@
 struct cbmm_guess {
 	union {
 		struct {
-			u32 open:1;
-			u32 grounds:2;
-			u32 reserved:1;
-			u32 touched:13;
-			u32 written:1;
-			u32 zero_samples:6;
-			u32 waits:3;
-			u32 failures:3;
+			u64 open:1;
+			u64 grounds:3;
+			u64 reserved:1;
+			u64 touched:13;
+			u64 written:1;
+			u64 probed:1;
+			u64 writes_zeroes:1;
+			u64 zero_samples:6;
+			u64 waits:3;
+			u64 failures:3;
 		};
-		u32 word;
+		u64 word;
 	};
 };
 
@@ -48,7 +52,7 @@ static inline struct cbmm_guess cbmm_guess_at(struct mm_estimator *est, unsigned
 /* Does it rest on anything less than a run, with no review to bear it out yet? */
 static inline bool cbmm_guess_in_doubt(struct cbmm_guess guess)
 {
-	return (guess.grounds == CBMM_BY_SCATTER || guess.grounds == CBMM_BY_ROW) && !guess.waits;
+	return cbmm_thin_grounds(guess.grounds) && !guess.waits;
 }
 
 void cbmm_guess_store(struct mm_estimator *est, unsigned long address, struct cbmm_guess guess);

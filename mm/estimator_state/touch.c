@@ -109,10 +109,16 @@ struct cbmm_touch cbmm_locate_touch(struct vm_fault *vmf)
 	};
 }
 
+static bool is_small_folio(struct sighting seen)
+{
+	return seen.folio_pages > 1 && seen.folio_pages < HPAGE_PMD_NR;
+}
+
 /*
  * The size of the folio that the fault follows on from; or 0 if that proves nothing.
  * A stride may well end where a small folio does, so one of its pages must hold
- * data. And a read continues only what was written, or reading would allocate.
+ * data; or else it counts one fault later, if the run goes on page by page. And a read
+ * continues only what was written, or reading would allocate.
  */
 unsigned int cbmm_run_behind(struct vm_fault *vmf, int direction)
 {
@@ -122,7 +128,11 @@ unsigned int cbmm_run_behind(struct vm_fault *vmf, int direction)
 
 	if (!write && !seen.data)
 		return 0;
-	if (seen.folio_pages > 1 && seen.folio_pages < HPAGE_PMD_NR) {
+	if (seen.folio_pages == 1) {
+		seen = look_at(vmf->vma, behind - direction * PAGE_SIZE, false);
+		return 1 + (is_small_folio(seen) ? seen.folio_pages : 0);
+	}
+	if (is_small_folio(seen)) {
 		long sample = hash_long(behind, ilog2(seen.folio_pages));
 
 		if (!cbmm_holds_data(vmf->vma, behind - direction * sample * PAGE_SIZE))
@@ -151,20 +161,32 @@ unsigned int cbmm_room_ahead(struct vm_fault *vmf, int direction, unsigned int m
 	return room;
 }
 
+/* Each block has its own samples, so that asking again gives luck no second chance. */
+static bool block_behind_holds_data(const struct vm_fault *vmf, int direction, int samples,
+				    int blanks)
+{
+	unsigned long block = (vmf->address & PMD_MASK) - direction * PMD_SIZE, sample = block;
+
+	while (samples-- && blanks >= 0) {
+		sample = hash_long(sample + block, PMD_ORDER);
+		blanks -= !cbmm_holds_data(vmf->vma, block + sample * PAGE_SIZE);
+	}
+	return blanks >= 0;
+}
+
 /* A whole huge page takes no more faults, so the block before it must show data. */
 bool cbmm_follows_full_block(const struct vm_fault *vmf)
 {
-	unsigned long index = pte_index(vmf->address), block = vmf->address & PMD_MASK;
+	unsigned long index = pte_index(vmf->address);
 
-	if (index && index != PTRS_PER_PTE - 1)
-		return false;
-	block += index ? PMD_SIZE : -PMD_SIZE;
-	for (unsigned long i = 0, sample = block; i < BLOCK_SAMPLES; i++) {
-		sample = hash_long(sample + block, PMD_ORDER);
-		if (!cbmm_holds_data(vmf->vma, block + sample * PAGE_SIZE))
-			return false;
-	}
-	return true;
+	return (!index || index == PTRS_PER_PTE - 1) &&
+	       block_behind_holds_data(vmf, index ? -1 : 1, BLOCK_SAMPLES, 0);
+}
+
+bool cbmm_follows_dense_block(const struct vm_fault *vmf, int direction)
+{
+	return block_behind_holds_data(vmf, direction, CBMM_NEIGHBOUR_SAMPLES,
+				       CBMM_NEIGHBOUR_BLANKS);
 }
 
 /* In the block of @address, whichever VMAs they are in. */

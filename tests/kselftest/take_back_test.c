@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A wrong guess about density is taken back soon, with no pressure, and is not repeated. */
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "fixture.h"
@@ -268,27 +269,39 @@ TEST_F(guess, is_kept_after_madv_populate_write)
 	EXPECT_EQ(BLOCK, folio_size(block));
 }
 
-TEST_F(guess, is_taken_back_after_a_short_pin)
+/* A long-term pin would split the page itself. Closing the result lets go. */
+static int hold_in_pipe(char *page)
+{
+	struct iovec piece = { page, PAGE };
+	int ends[2];
+
+	if (pipe(ends) || vmsplice(ends[1], &piece, 1, 0) < 0 || close(ends[1]))
+		die("vmsplice: %m");
+	return ends[0];
+}
+
+TEST_F(guess, is_taken_back_once_it_is_let_go)
 {
 	char *block = variant->make();
-	int pinned = pin(block, PAGE, PIN_LOCKED);
+	int holder = hold_in_pipe(block);
 
 	sleep(1);
-	unpin(pinned);
+	ASSERT_EQ(BLOCK, folio_size(block));
+	close(holder);
 	sleep(REVIEW_SECONDS);
 	EXPECT_LE(resident_bytes(block, BLOCK), 2 * GUESS_USED);
 	EXPECT_LT(folio_size(block), BLOCK);
 }
 
-TEST_F(guess, is_not_reviewed_for_ever_under_a_pin)
+TEST_F(guess, is_not_reviewed_for_ever_while_it_is_held)
 {
 	char *block = variant->make();
 	long reviews;
 
-	pin(block, PAGE, PIN_LOCKED);
+	hold_in_pipe(block);
 	sleep(2 * REVIEW_SECONDS);
 	reviews = decisions(0, "take-back", "bloat");
-	EXPECT_GT(reviews, 0) TH_LOG("%s", read_text("/proc/self/mm_decisions"));
+	EXPECT_GT(reviews, 0);
 	sleep(REVIEW_SECONDS);
 	EXPECT_EQ(reviews, decisions(0, "take-back", "bloat"));
 	EXPECT_TRUE(keeps_its_bytes(block));
