@@ -224,6 +224,19 @@ static void row_sets_the_bar(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, cbmm_run_is_dense(&d));
 }
 
+static void neighbour_counts_where_runs_break_until_it_misleads(struct kunit *test)
+{
+	struct cbmm_density density = region(CBMM_UNKNOWN, 16);
+
+	KUNIT_EXPECT_FALSE(test, cbmm_heeds_neighbours(&density));
+	cbmm_run_broken(&density, false);
+	KUNIT_EXPECT_TRUE(test, cbmm_heeds_neighbours(&density));
+	KUNIT_EXPECT_TRUE(test, cbmm_worth_reserving(&density, CBMM_BY_NEIGHBOUR, 2, 0));
+	KUNIT_EXPECT_FALSE(test, cbmm_worth_reserving(&density, CBMM_BY_NEIGHBOUR, 2, 160));
+	cbmm_guess_ended(&density, CBMM_BY_NEIGHBOUR, false);
+	KUNIT_EXPECT_FALSE(test, cbmm_heeds_neighbours(&density));
+}
+
 static void stale_row_is_overruled(struct kunit *test)
 {
 	struct cbmm_density d = region(CBMM_CERTAIN, 0);
@@ -484,6 +497,7 @@ static struct kunit_case cbmm_growth_cases[] = {
 	KUNIT_CASE(trust_is_bounded_and_mends),
 	KUNIT_CASE(wrong_guess_counts_against_its_grounds),
 	KUNIT_CASE(row_sets_the_bar),
+	KUNIT_CASE(neighbour_counts_where_runs_break_until_it_misleads),
 	KUNIT_CASE(stale_row_is_overruled),
 	KUNIT_CASE(no_guess_without_room_for_bloat),
 	KUNIT_CASE(reserving_is_neither_early_nor_late),

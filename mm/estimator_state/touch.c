@@ -165,10 +165,11 @@ unsigned int cbmm_room_ahead(struct vm_fault *vmf, int direction, unsigned int m
 static bool block_behind_holds_data(const struct vm_fault *vmf, int direction, int samples,
 				    int blanks)
 {
-	unsigned long block = (vmf->address & PMD_MASK) - direction * PMD_SIZE, sample = block;
+	unsigned long block = (vmf->address & PMD_MASK) - direction * PMD_SIZE;
 
 	while (samples-- && blanks >= 0) {
-		sample = hash_long(sample + block, PMD_ORDER);
+		unsigned long sample = hash_long(block + samples, PMD_ORDER);
+
 		blanks -= !cbmm_holds_data(vmf->vma, block + sample * PAGE_SIZE);
 	}
 	return blanks >= 0;

@@ -232,6 +232,51 @@ TEST_F(grow, run_of_zeroes_is_kept)
 	EXPECT_TRUE(all_zero(start, LENGTH));
 }
 
+/* As memcached clears each slab, and then stores items in it. */
+TEST_F(grow, run_of_zeroes_earns_steps_and_keeps_them_under_later_data)
+{
+	const size_t slab = BLOCK / 2, cleared = LENGTH - BLOCK;
+	char *start;
+	long faults;
+
+	load_without_pool("");
+	start = map_blocks(BLOCKS);
+	/* Some misses, so that the run has to earn all that it gets. */
+	for (int i = 0; i < 8; i++)
+		touch(start + cleared + i * slab / 8, 6 * PAGE, PAGE);
+	faults = page_faults();
+	memset(start, 0, cleared);
+	EXPECT_LE(page_faults() - faults, FEW(cleared / PAGE) / 2);
+
+	touch(start, cleared, 2 * PAGE);
+	touch(start + cleared - slab / 2, slab / 2, PAGE);
+	settle();
+	EXPECT_EQ(cleared, resident_bytes(start, cleared));
+}
+
+/* As jemalloc carves slabs: in short runs, and the gaps are filled later. */
+TEST_F(grow, ragged_runs_follow_a_dense_block)
+{
+	const size_t slab = 16 * PAGE, behind = 8 * slab;
+	long faults = 0, early = 0;
+	char *start;
+
+	load_without_pool("");
+	start = map_blocks(BLOCKS);
+	for (size_t offset = 0; offset < LENGTH; offset += slab) {
+		if (offset == BLOCK)
+			faults = page_faults();
+		touch(start + offset, slab - 3 * PAGE, PAGE);
+		if (offset >= behind)
+			touch(start + offset - behind + slab - 3 * PAGE, 3 * PAGE, PAGE);
+	}
+	EXPECT_LE(page_faults() - faults, FEW(PAGES - BLOCK_PAGES));
+	/* The samples depend on the address, and may be unlucky in a block. */
+	for (int block = 1; block < BLOCKS; block++)
+		early += folio_size(start + block * BLOCK + 4 * slab) == BLOCK;
+	EXPECT_GE(early, BLOCKS / 2);
+}
+
 TEST_F(grow, reading_allocates_nothing)
 {
 	char *start;

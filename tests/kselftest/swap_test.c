@@ -117,6 +117,8 @@ TEST_F_TIMEOUT(swap_cache, huge_page_that_is_read_back_is_promoted, NO_TIMEOUT)
 	char *block;
 
 	NEEDS_SWAP();
+	/* Only solid-state swap takes a huge page whole. */
+	set(text("/sys/block%s/queue/rotational", strrchr(getenv("CBMM_SWAP_DISK"), '/')), "0");
 	use_swap();
 	block = large_pages(BLOCK, BLOCK, PAGE);
 	load_latency_without_density("");
