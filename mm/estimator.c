@@ -203,7 +203,7 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	in->populating = current->eager_range;
 	in->pinning = cbmm_pinning();
 	in->unsuitable = !cbmm_may_speculate(vma);
-	if (cbmm_grows(est) && order == PMD_ORDER && !in->populating && cbmm_may_grow(vma))
+	if (cbmm_grows(est) && order == PMD_ORDER && !in->populating && cbmm_may_guess(vma))
 		read_density(in, est, vmf);
 	in->budget = (u64)cbmm_setting(fault_compact_us) * NSEC_PER_USEC;
 	in->headroom = cbmm_headroom(est->mm, node, false);

@@ -92,8 +92,12 @@ void mm_estimator_mremap(struct mm_struct *mm, unsigned long from, unsigned long
 void mm_estimator_shrunk(struct mm_struct *mm, unsigned long end);
 /* With no lock: the current task has gained writable memory in the range. */
 void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned long end);
-/* The process has asked for all pages of the range, by prefaulting or MADV_COLLAPSE. */
+/* The process is asking for all pages of the range, as by MADV_COLLAPSE. */
 void mm_estimator_asked_for(struct mm_struct *mm, unsigned long start, unsigned long end);
+/* Likewise, by faults until mm_estimator_prefault_end(), which @range must outlast. */
+void mm_estimator_prefault_begin(struct mm_struct *mm, struct range *range, unsigned long start,
+				 unsigned long end);
+void mm_estimator_prefault_end(void);
 /* What comes next would break a huge page up. Sleeps only for @lazy_free: MADV_FREE. */
 void mm_estimator_disturb(struct vm_area_struct *vma, unsigned long start, unsigned long end,
 			  bool lazy_free);

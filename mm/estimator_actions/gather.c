@@ -189,15 +189,14 @@ static bool exchange_pages(struct cbmm_gather *gather, struct cbmm_claim *claim,
 /* A CPU's list that overflowed would be emptied by the thousand, which takes many pieces' time. */
 static void free_sources(struct piece *piece)
 {
-	struct zone *drained = NULL;
+	bool drained = false;
 
 	for_each_move(move, piece) {
 		if (!move->page)
 			continue;
-		if (page_zone(move->page) != drained) {
-			drained = page_zone(move->page);
-			drain_some_local_pages(drained, 2 * piece->nr);
-		}
+		if (!drained)
+			drain_some_local_pages(page_zone(move->page), 2 * piece->nr);
+		drained = true;
 		free_page_and_swap_cache(move->page);
 	}
 }

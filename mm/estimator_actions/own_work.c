@@ -8,7 +8,7 @@
  * against its quota, and is lost to no neighbour.
  *
  * A CPU that is idle because the process is throttled is not free for it either. Then
- * the promotion thread leaves it every step that it can take.
+ * the promotion thread leaves it every step that it can take, unless it sleeps.
  *
  * Such a stint belongs to its thread, and ends itself. It holds nothing of the address
  * space, which the thread may leave at any time by exec or exit.
@@ -89,6 +89,13 @@ static void run_stint(struct callback_head *work)
 	hrtimer_start(&stint->timer, cbmm_own_nap(stint->paid_at - now), HRTIMER_MODE_REL);
 }
 
+/* A throttled thread counts as running. */
+static bool could_work(struct task_struct *thread, struct mm_struct *mm)
+{
+	return task_is_running(thread) && READ_ONCE(thread->mm) == mm &&
+	       !(thread->flags & (PF_EXITING | PF_USER_WORKER)) && !rt_or_dl_task_policy(thread);
+}
+
 /* With a reference. One with work pending may have a stint that it has not got round to. */
 static struct task_struct *running_thread(struct mm_struct *mm)
 {
@@ -99,9 +106,7 @@ static struct task_struct *running_thread(struct mm_struct *mm)
 	if (!owner)
 		return NULL;
 	for_each_thread(owner, thread)
-		if (task_is_running(thread) && READ_ONCE(thread->mm) == mm &&
-		    !(thread->flags & (PF_EXITING | PF_USER_WORKER)) &&
-		    !rt_or_dl_task_policy(thread) && !task_work_pending(thread))
+		if (could_work(thread, mm) && !task_work_pending(thread))
 			return get_task_struct(thread);
 	return NULL;
 }
@@ -110,17 +115,21 @@ static struct task_struct *running_thread(struct mm_struct *mm)
 void cbmm_demand_own_work(struct mm_estimator *est)
 {
 	struct cbmm_promotion *p = &est->promotion;
-	struct task_struct *owner;
+	struct task_struct *owner, *thread;
 	unsigned int throttles;
 
+	p->own_work_only = false;
 	guard(rcu)();
 	owner = rcu_dereference(est->mm->owner);
 	if (!owner || !cbmm_grows(est) || !cbmm_governs(est))
 		return;
 	throttles = task_nr_throttled(owner);
 	if (throttles != p->throttles)
-		p->own_work_until = jiffies + msecs_to_jiffies(CBMM_THROTTLED_MS);
+		p->throttled_until = jiffies + msecs_to_jiffies(CBMM_THROTTLED_MS);
 	p->throttles = throttles;
+	if (time_before(jiffies, p->throttled_until))
+		for_each_thread(owner, thread)
+			p->own_work_only |= could_work(thread, est->mm);
 }
 
 /* And after one. A stint that has stalled is replaced. */
@@ -133,7 +142,7 @@ void cbmm_offer_own_work(struct mm_estimator *est)
 
 	if (!p->survey || !cbmm_grows(est) || !cbmm_governs(est))
 		return;
-	if (!other_task_runnable() && !time_before(jiffies, p->own_work_until))
+	if (!other_task_runnable() && !p->own_work_only)
 		return;
 	if (READ_ONCE(p->stint) && time_before(jiffies, stalled_at))
 		return;

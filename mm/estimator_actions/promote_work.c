@@ -159,7 +159,7 @@ static bool take_step(struct mm_estimator *est, bool own)
 
 	if (round_is_over(p))
 		return false;
-	if (!own && !p->survey->beyond_own_work && time_before(jiffies, p->own_work_until)) {
+	if (!own && !p->survey->beyond_own_work && p->own_work_only) {
 		WRITE_ONCE(p->paused_until, jiffies + msecs_to_jiffies(CBMM_MIN_RETRY_MS));
 		return false;
 	}
@@ -240,5 +240,9 @@ bool cbmm_promote_own_turn(struct mm_estimator *est)
 		return true;
 	more = p->survey && cbmm_governs(est) && cbmm_grows(est) && take_step(est, true);
 	mutex_unlock(&p->lock);
+	if (!more) {
+		WRITE_ONCE(p->paused_until, 0);
+		cbmm_thread_wake(&cbmm_promoter);
+	}
 	return more;
 }

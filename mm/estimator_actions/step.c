@@ -151,11 +151,22 @@ static bool spans_block(const struct step *step)
 		cbmm_will_fill_block(vma->vm_end - vma->vm_start, end - start, PMD_SIZE));
 }
 
+/* One VMA may hold several regions, and a step must not spill into one that takes none. */
+static bool grows_too(const struct step *step, unsigned long address)
+{
+	struct vm_area_struct *vma = step->vmf->vma;
+	struct cbmm_region region;
+
+	address = clamp(address, vma->vm_start, vma->vm_end - PAGE_SIZE);
+	return cbmm_region_at(step->est, address, &region) && region.density.bloat;
+}
+
 static bool reserve(struct step *step)
 {
 	struct cbmm_growth *growth = &step->est->growth;
 	struct cbmm_decision d __uninitialized;
 	struct vm_fault *vmf = step->vmf;
+	unsigned long block = vmf->address & PMD_MASK;
 	struct cbmm_stopwatch watch;
 	struct cbmm_claim claim;
 	unsigned int written;
@@ -167,7 +178,8 @@ static bool reserve(struct step *step)
 	cbmm_stopwatch_start(&watch);
 	written = cbmm_pages_written(step->est->mm, vmf->address);
 	if (!cbmm_worth_reserving(&step->region.density, step->grounds, written,
-				  atomic_read(&growth->nr_guesses)))
+				  atomic_read(&growth->nr_guesses)) ||
+	    !grows_too(step, block) || !grows_too(step, block + PMD_SIZE - PAGE_SIZE))
 		return false;
 
 	cbmm_decide_reservation(&d, step->est, &step->region, vmf->address, written, step->node,
@@ -228,7 +240,8 @@ static bool take_folio(struct step *step)
 	bool mapped;
 
 	most = cbmm_room_ahead(step->vmf, step->direction, most);
-	if (most < CBMM_MIN_STEP)
+	if (most < CBMM_MIN_STEP ||
+	    !grows_too(step, step->vmf->address + step->direction * (most - 1L) * PAGE_SIZE))
 		return false;
 
 	cbmm_stopwatch_start(&watch);

@@ -106,7 +106,7 @@ static void for_each_large_folio(struct review *review,
 /* The stride is odd, so as not to keep time with the process's. */
 static void sample(struct review *review, struct folio *folio)
 {
-	long stride = HPAGE_PMD_NR / CBMM_REVIEW_SAMPLES + 1;
+	long stride = HPAGE_PMD_NR / CBMM_REVIEW_SAMPLES | 1;
 
 	if (folio_order(folio) == PMD_ORDER)
 		for (long i = 0; i < HPAGE_PMD_NR; i += stride)

@@ -102,8 +102,25 @@ void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned l
 
 void mm_estimator_asked_for(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
-	if (start < end)
-		cbmm_guesses_confirm(cbmm_of(mm), start, end);
+	cbmm_guesses_confirm(cbmm_of(mm), start, end);
+}
+
+/* Such faults are no evidence and need no guess: they get what fits within the range. */
+void mm_estimator_prefault_begin(struct mm_struct *mm, struct range *range, unsigned long start,
+				 unsigned long end)
+{
+	struct mm_estimator *est = cbmm_of(mm);
+
+	if (!cbmm_grows(est) || !cbmm_governs(est))
+		return;
+	cbmm_guesses_confirm(est, start, end);
+	*range = (struct range) { .start = start, .end = end - 1 };
+	current->eager_range = range;
+}
+
+void mm_estimator_prefault_end(void)
+{
+	current->eager_range = NULL;
 }
 
 void mm_estimator_disturb(struct vm_area_struct *vma, unsigned long start, unsigned long end,

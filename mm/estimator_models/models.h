@@ -79,7 +79,7 @@ struct cbmm_process {
  * @unsuitable: the mapping rules the action out, whatever it is worth
  * @cpu_busy: prezeroing, compaction for a collapse: another task wants this CPU
  * @zeroed_by_alloc: the allocator zeroes all of every page, as with init_on_alloc
- * @populating: fault: made by eager paging or by a pin, and not by a touch
+ * @populating: fault: made by eager paging, a pin or prefaulting, and not by a touch
  * @pinning: fault: made by a long-term pin
  * @grows: fault: a density row covers it; collapse: it would be made in pieces
  * @sparse: fault, collapse: it grows, and is not yet believed dense

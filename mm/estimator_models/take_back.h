@@ -6,7 +6,7 @@
 
 #define CBMM_REVIEW_MS		200
 /* Whether a block is still filling is judged by this many of its pages. */
-#define CBMM_REVIEW_SAMPLES	32
+#define CBMM_REVIEW_SAMPLES	30
 #define CBMM_UNREVIEWED		(CBMM_REVIEW_SAMPLES + 1)
 /* A reference can last for ever. After so many splits have failed, the block is left to give-back. */
 #define CBMM_REVIEW_TRIES	7

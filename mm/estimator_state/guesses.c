@@ -10,7 +10,7 @@
 
 #include "guesses.h"
 
-static_assert(PTRS_PER_PTE <= 1 << 13);
+static_assert(PTRS_PER_PTE <= 1 << 13 && sizeof(struct cbmm_guess) == sizeof(u32));
 
 static void *entry_of(struct cbmm_guess guess)
 {
@@ -80,18 +80,16 @@ void cbmm_guesses_copy(struct mm_estimator *est, unsigned long to, struct mm_est
 	}
 }
 
-/* The process has asked for the pages of the range, so that zeroes there are no waste. */
+/* The process has asked for the range, so zeroes are no waste in the blocks that it covers. */
 void cbmm_guesses_confirm(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	unsigned long block, last = (end - 1) >> PMD_SHIFT;
+	unsigned long first = ALIGN(start, PMD_SIZE) >> PMD_SHIFT, after = end >> PMD_SHIFT, block;
+	const struct cbmm_guess asked_for = { .grounds = CBMM_BY_COPY };
 	void *entry;
 
-	xa_for_each_range(&est->growth.guesses, block, entry, start >> PMD_SHIFT, last) {
-		struct cbmm_guess guess = cbmm_guess_of(entry);
-
-		guess.grounds = CBMM_BY_COPY;
-		exchange(est, block, entry, entry_of(guess));
-	}
+	if (first < after)
+		xa_for_each_range(&est->growth.guesses, block, entry, first, after - 1)
+			cbmm_guess_store(est, block << PMD_SHIFT, asked_for);
 }
 
 /* The range has been unmapped. A block that only lost a part is still reviewed. */

@@ -22,18 +22,18 @@
 struct cbmm_guess {
 	union {
 		struct {
-			u64 open:1;
-			u64 grounds:3;
-			u64 reserved:1;
-			u64 touched:13;
-			u64 written:1;
-			u64 probed:1;
-			u64 writes_zeroes:1;
-			u64 zero_samples:6;
-			u64 waits:3;
-			u64 failures:3;
+			u32 open:1;
+			u32 grounds:3;
+			u32 reserved:1;
+			u32 touched:13;
+			u32 written:1;
+			u32 probed:1;
+			u32 writes_zeroes:1;
+			u32 zero_samples:5;
+			u32 waits:3;
+			u32 failures:3;
 		};
-		u64 word;
+		u32 word;
 	};
 };
 

@@ -52,8 +52,9 @@ struct cbmm_promotion {
 	struct cbmm_survey *survey;
 	struct cbmm_stint *stint;	/* of a thread that works on it too; only compared */
 	unsigned long stint_seen;
-	unsigned long own_work_until;	/* its cgroup has been throttled */
-	unsigned int throttles;
+	unsigned long throttled_until;
+	unsigned int throttles;		/* of its cgroup, when we last looked */
+	bool own_work_only;
 };
 
 #define CBMM_BELIEF_BITS	5

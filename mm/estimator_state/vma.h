@@ -18,13 +18,16 @@ static inline bool cbmm_may_speculate(struct vm_area_struct *vma)
 	       !userfaultfd_armed(vma);
 }
 
-/*
- * Core mm does not keep a huge page locked while it is mapped in part, or remapped.
- * And arm64 would sync the instruction cache for all of it, with each piece.
- */
+/* Core mm does not keep a huge page locked while it is mapped in part, or remapped. */
+static inline bool cbmm_may_guess(struct vm_area_struct *vma)
+{
+	return cbmm_may_speculate(vma) && !(vma->vm_flags & VM_LOCKED);
+}
+
+/* With each piece, arm64 would sync the instruction cache for all of the huge page. */
 static inline bool cbmm_may_grow(struct vm_area_struct *vma)
 {
-	return cbmm_may_speculate(vma) && !(vma->vm_flags & (VM_LOCKED | VM_EXEC));
+	return cbmm_may_guess(vma) && !(vma->vm_flags & VM_EXEC);
 }
 
 /* Of @orders, those that sysfs and the vetoes would allow a fault if @vma had @as_if too. */

@@ -277,6 +277,18 @@ TEST_F(grow, ragged_runs_follow_a_dense_block)
 	EXPECT_GE(early, BLOCKS / 2);
 }
 
+TEST_F(grow, stops_short_of_a_region_without_huge_pages)
+{
+	const size_t spared = 10 * PAGE;
+	char *start = map_blocks(BLOCKS), *border = start + LENGTH - spared;
+
+	load_without_pool(text("huge,addr,%p,%p,0", border, start + LENGTH));
+	touch(start, LENGTH - spared, PAGE);
+	EXPECT_EQ(0, resident_bytes(border, spared));
+	EXPECT_LT(folio_size(border - PAGE), BLOCK);
+	EXPECT_EQ(BLOCK, folio_size(border - BLOCK));
+}
+
 TEST_F(grow, reading_allocates_nothing)
 {
 	char *start;
@@ -534,12 +546,12 @@ TEST_F(veto, every_page_takes_its_fault)
 
 CBMM_FIXTURE(executable)
 
-TEST_F(executable, memory_takes_no_steps)
+TEST_F(executable, memory_takes_no_steps_and_no_pool_page)
 {
 	char *block;
 
-	set(CBMM "models/prezero", "0");
-	load_growing(BELIEVED_DENSE);
+	fill_pool(0, 1);
+	load_growing("");
 	block = map_blocks(1);
 	ASSERT_EQ(0, mprotect(block, BLOCK, PROT_READ | PROT_WRITE | PROT_EXEC));
 	touch(block, BLOCK / 2, PAGE);

@@ -43,7 +43,7 @@ TEST_F(booted_off, first_load_starts_nothing_until_switched_on)
 
 	set(THP "enabled", "madvise");
 	before = kernel_memory();
-	load_latency("");
+	load_latency_without_density("");
 	/* The log of decisions alone is over 1 MiB. */
 	EXPECT_LT(kernel_memory() - before, (long)MB / 2);
 	start = dense_blocks(BLOCKS);

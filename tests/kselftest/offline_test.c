@@ -95,22 +95,30 @@ TEST_F(offline, memory_that_holds_the_pool)
 TEST_F(offline, memory_that_holds_a_reservation)
 {
 	const size_t tag = 0x1111000000000000, used = BLOCK / 4;
-	const char *removable[MAX_REMOVABLE], *directory;
-	unsigned long frame;
-	char *block;
+	const char *removable[MAX_REMOVABLE], *directory = NULL;
+	int count = find_removable(removable);
+	unsigned long frame = 0;
+	char *block = NULL;
 
-	if (!find_removable(removable))
+	if (!count)
 		SKIP(return, "needs removable memory");
 
 	set(CBMM "models/prezero", "0");
 	/* So that it is not taken back while the offlining waits */
 	load_growing(BELIEVED_DENSE "bloat,any,,,100%");
 	set(CBMM "models/promote", "0");
-	block = map_blocks(1);
-	fill_words(block, used, tag);
-	ASSERT_TRUE(in_reservation(block));
-	frame = page_frame(block);
-	directory = strdup(text(MEMORY "memory%lu", frame * PAGE / memory_block_size()));
+	/* The first few may come from memory that cannot be removed. */
+	for (size_t tries = 0; !directory && tries < memory_block_size() / BLOCK; tries++) {
+		block = map_blocks(1);
+		fill_words(block, used, tag);
+		ASSERT_TRUE(in_reservation(block));
+		frame = page_frame(block);
+		for (int i = 0; i < count; i++)
+			if (!strcmp(removable[i],
+				    text(MEMORY "memory%lu", frame * PAGE / memory_block_size())))
+				directory = removable[i];
+	}
+	ASSERT_NE(NULL, directory);
 
 	ASSERT_EQ(0, set_state(directory, "offline"));
 	EXPECT_NE(frame, page_frame(block));

@@ -170,6 +170,28 @@ TEST_F(own_work, is_all_that_a_throttled_process_gets)
 	EXPECT_GT(spun.own_work, 5 * spun.promoter);
 }
 
+TEST_F(own_work, is_not_awaited_from_a_sleeper_in_a_throttled_cgroup)
+{
+	char *start = start_job(2);
+	pid_t spinner;
+
+	set_number(CBMM "promote_busy_percent", 10);
+	set_number(CBMM "promote_idle_percent", 10);
+	limit_cpu(2000, 20000);
+	spinner = fork();
+	if (!spinner) {
+		unmap(start, 2 * BLOCK);
+		for (;;)
+			spin_a_while();
+	}
+	load_latency("");
+	sleep(debugging_kernel() ? 10 : 2);
+	EXPECT_EQ(2 * BLOCK, huge_bytes(start, 2 * BLOCK));
+	EXPECT_GT(cpu_stat("nr_throttled"), 0);
+	kill(spinner, SIGKILL);
+	finish(spinner);
+}
+
 #define WRITTEN (4 * BLOCK)
 
 static struct writer {

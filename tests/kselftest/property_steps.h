@@ -123,6 +123,8 @@ static void do_await_copy(struct step *step)
 	size_t first = (block - area->start) / PAGE;
 	int disabled = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0);
 
+	/* An overlay alone would count as undoing the block's last collapse. */
+	unmap(area->start, AREA_PAGES * PAGE);
 	start_afresh(area);
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	for (size_t page = first + 1; page < first + BLOCK_PAGES; page++)

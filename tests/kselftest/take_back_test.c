@@ -269,6 +269,14 @@ TEST_F(guess, is_kept_after_madv_populate_write)
 	EXPECT_EQ(BLOCK, folio_size(block));
 }
 
+TEST_F(guess, is_not_spared_by_populating_one_page)
+{
+	char *block = variant->make();
+
+	advise(block, PAGE, MADV_POPULATE_WRITE);
+	expect_taken_back(_metadata, block);
+}
+
 /* A long-term pin would split the page itself. Closing the result lets go. */
 static int hold_in_pipe(char *page)
 {
@@ -320,6 +328,21 @@ TEST_F(take_back, spares_map_populate)
 	sleep(REVIEW_SECONDS);
 	EXPECT_EQ(LENGTH, resident_bytes(start, LENGTH));
 	EXPECT_GE(charge("job"), LENGTH);
+}
+
+TEST_F(take_back, spares_a_populated_part_of_a_block)
+{
+	char *block;
+	long faults;
+
+	start_job("");
+	block = map_blocks(1);
+	advise(block, BLOCK / 2, MADV_POPULATE_WRITE);
+	sleep(REVIEW_SECONDS);
+	EXPECT_EQ(BLOCK / 2, resident_bytes(block, BLOCK));
+	faults = page_faults();
+	touch(block, BLOCK / 2, PAGE);
+	EXPECT_LT(page_faults() - faults, 8);
 }
 
 TEST_F(take_back, spares_what_bloat_allows)
