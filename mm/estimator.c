@@ -183,12 +183,16 @@ static void read_density(struct cbmm_inputs *in, struct mm_estimator *est,
 	struct cbmm_region region;
 
 	in->grows = cbmm_region_at(est, vmf ? vmf->address : in->address, &region);
-	if (!in->grows || !cbmm_dense_from(&region.density))
-		return;
-	in->proven = region.density.belief.proven;
-	in->sparse = !vmf || !cbmm_run_is_dense(&region.density) || !cbmm_follows_full_block(vmf);
-	if (vmf && !in->proven)
-		WRITE_ONCE(est->growth.bare_block, in->address);
+	if (in->grows && cbmm_dense_from(&region.density)) {
+		in->proven = region.density.belief.proven;
+		in->sparse = !vmf || !cbmm_run_is_dense(&region.density) ||
+			     !cbmm_follows_full_block(vmf);
+		if (vmf && !in->proven)
+			WRITE_ONCE(est->growth.bare_block, in->address);
+	}
+	/* The block may reach into a region that has no room for a guess. */
+	if (!in->sparse)
+		in->sparse = !cbmm_bloat_limit(est, in->address, in->address + in->size);
 }
 
 /* For the page of @order that starts at @address, to come from @node. A forecast has no @vmf. */
