@@ -293,7 +293,7 @@ TEST_F(grow, whole_page_does_not_reach_where_bloat_is_ruled_out)
 {
 	char *start = map_blocks(2), *border = start + 2 * BLOCK - PAGE;
 
-	load_without_pool(text(BELIEVED_DENSE "stall,any,,,1s\nbloat,addr,%p,%p,0%%", border,
+	load_without_pool(text("%sstall,any,,,1s\nbloat,addr,%p,%p,0%%", BELIEVED_DENSE, border,
 			       border + PAGE));
 	EXPECT_STREQ("H.", touch_blocks(start, 2));
 	EXPECT_EQ(0, resident_bytes(border, PAGE));

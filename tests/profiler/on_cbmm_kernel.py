@@ -18,7 +18,7 @@ PATIENCE_S = 30
 class Recorded(TestCase):
     def record(self, *arguments):
         self.assertEqual(Path("/proc/sys/kernel/randomize_va_space").read_text(), "2\n")
-        profile = self.succeed("record", "--interval", "0.3", "--", WORKLOAD, "-s", 2.5, *arguments)
+        profile = self.succeed("record", "--interval", "0.3", "--", WORKLOAD, "-s", 5, *arguments)
         self.assertIn("idle-page tracking", words(profile))
         self.assertNotIn("guessed", words(profile))
         return profile
