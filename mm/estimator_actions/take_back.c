@@ -83,8 +83,8 @@ struct review {
 	bool busy;
 };
 
-static void for_each_large_folio(struct review *review,
-				 void (*visit)(struct review *review, struct folio *folio))
+static void visit_large_folios(struct review *review,
+			       void (*visit)(struct review *review, struct folio *folio))
 {
 	struct cbmm_walk walk = {
 		.mm = review->est->mm,
@@ -179,7 +179,7 @@ static struct cbmm_guess conclude(struct review *review, struct cbmm_guess guess
 	struct cbmm_decision d;
 	bool known;
 
-	for_each_large_folio(review, measure);
+	visit_large_folios(review, measure);
 	if (!review->use.held)
 		return (struct cbmm_guess) {};
 	known = cbmm_region_at(est, touched, &region);
@@ -187,7 +187,7 @@ static struct cbmm_guess conclude(struct review *review, struct cbmm_guess guess
 					&review->use, review->node, guess.waits);
 
 	if (d.verdict == CBMM_GRANT) {
-		for_each_large_folio(review, split);
+		visit_large_folios(review, split);
 		if (review->busy)
 			d.verdict = CBMM_GRANT_FAILED;
 		else
@@ -219,7 +219,7 @@ static void review_block(struct mm_estimator *est, unsigned long block, struct c
 	if (!look_at_table(&review, guess))
 		return;
 	if (review.zeroes_count)
-		for_each_large_folio(&review, sample);
+		visit_large_folios(&review, sample);
 	next.zero_samples = min_t(unsigned int, review.zero_samples, CBMM_REVIEW_SAMPLES);
 	if (!cbmm_still_filling(next.zero_samples, guess.zero_samples, review.use.vacant))
 		next = conclude(&review, next);

@@ -293,8 +293,8 @@ TEST_F(grow, whole_page_does_not_reach_where_bloat_is_ruled_out)
 {
 	char *start = map_blocks(2), *border = start + 2 * BLOCK - PAGE;
 
-	load_without_pool(text("%sstall,any,,,1s\nbloat,addr,%p,%p,0%%", BELIEVED_DENSE, border,
-			       border + PAGE));
+	load_without_pool(text("density,any,,,100%%\nstall,any,,,1s\nbloat,addr,%p,%p,0%%",
+			       border, border + PAGE));
 	EXPECT_STREQ("H.", touch_blocks(start, 2));
 	EXPECT_EQ(0, resident_bytes(border, PAGE));
 }
@@ -375,7 +375,7 @@ TEST_F(belief, share_counts_from_the_first_touch_if_bloat_allows)
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
-		size_t expected = cases[i].dense ? BLOCK : PAGE;
+		size_t expected = cases[i].dense ? block_size() : PAGE;
 		char *block;
 
 		load_without_pool(cases[i].rows);
