@@ -238,9 +238,13 @@ static bool is_refilled(const char *block)
 
 TEST_F(piece, that_was_discarded_comes_back_as_zeroes)
 {
-	char *block = dirty_reservation(USED);
-	unsigned long frame = page_frame(block);
+	unsigned long frame;
+	char *block;
 
+	/* A trim that an earlier test set off would split it. */
+	settle();
+	block = dirty_reservation(USED);
+	frame = page_frame(block);
 	advise(block + PIECE_AT, PIECE, MADV_DONTNEED);
 	refill(block, USED);
 	/* The very frames that held the old bytes */

@@ -125,6 +125,9 @@ static char *pool_page(void)
 {
 	fill_pool(0, 2);
 	start_job(BELIEVED_DENSE);
+	/* On a debugging kernel, that has used the pool up. */
+	if (!eventually(pool_pages(0) == 2))
+		die("the pool does not fill again");
 	return use_a_little(true);
 }
 
