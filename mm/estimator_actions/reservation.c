@@ -22,41 +22,41 @@
 #include "reservation.h"
 
 /*
- * Are @left entries of the table the folio's, each at its own place? Every step asks
- * this, so an entry that is as a step left it takes one comparison.
+ * Are @nr entries of the table, from @i on, the folio's, each at its own place? Every
+ * step asks this, so an entry that is as a step left it takes one comparison.
  */
-static __always_inline bool table_maps(const struct cbmm_claim *claim, int left, int direction)
+static bool table_maps(const struct cbmm_claim *claim, int i, int nr)
 {
-	int i = direction > 0 ? 0 : PTRS_PER_PTE - 1, end = direction > 0 ? PTRS_PER_PTE : -1;
 	pte_t first = cbmm_written_pte(&claim->folio->page, claim->vma);
 	pteval_t stride = pte_val(pte_next_pfn(first)) - pte_val(first);
 	pteval_t usual = pte_val(first) + i * stride;
 	unsigned long pfn = folio_pfn(claim->folio);
 	pte_t *table = claim->table;
-	int goal = i + direction * left;
+	int goal = i + nr, batch;
 
-	for (; i != goal; i += direction, usual += direction * stride) {
+	for (; i < goal; i += batch, usual += batch * stride) {
 		pte_t pte = ptep_get(table + i);
 
+		batch = pte_batch_hint(table + i, pte);
 		if (likely(pte_val(pte) == usual) ||
 		    (!pte_none(pte) && pte_present(pte) && pte_pfn(pte) == pfn + i))
 			continue;
-		if (goal == end)
+		goal += batch;
+		if (goal > PTRS_PER_PTE)
 			return false;
-		goal += direction;
 	}
 	return true;
 }
 
-/* The search ends with the last of them, so it begins on the side that has been filled. */
+/* A run downwards has filled only the end of the table, so look there first. */
 static bool only_table_holds(const struct cbmm_claim *claim)
 {
 	int refs = folio_ref_count(claim->folio);
 
 	if (refs != folio_mapcount(claim->folio) || refs > PTRS_PER_PTE)
 		return false;
-	return pte_none(ptep_get(claim->table)) ? table_maps(claim, refs, -1) :
-						  table_maps(claim, refs, 1);
+	return (pte_none(ptep_get(claim->table)) && table_maps(claim, PTRS_PER_PTE - refs, refs)) ||
+	       table_maps(claim, 0, refs);
 }
 
 static int lock_table(struct cbmm_claim *claim, struct vm_area_struct *vma, pmd_t *pmd,

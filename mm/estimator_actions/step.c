@@ -304,6 +304,19 @@ static bool find_grounds(struct step *step, struct cbmm_touch touch)
 	return true;
 }
 
+/* The page that took the last step may have been freed since, and then the run shows the way. */
+static int claim_reservation(const struct step *step, struct cbmm_claim *claim)
+{
+	struct vm_fault *vmf = step->vmf;
+	unsigned long behind = vmf->address - step->direction * PAGE_SIZE;
+	unsigned long block = vmf->address & PMD_MASK;
+	int err = cbmm_claim(claim, vmf->vma, vmf->pmd, block + step->guess.touched * PAGE_SIZE);
+
+	if (err == -ENOENT && (behind & PMD_MASK) == block)
+		err = cbmm_claim(claim, vmf->vma, vmf->pmd, behind);
+	return err;
+}
+
 static bool take_step(struct step *step)
 {
 	const struct cbmm_density *density = &step->region.density;
@@ -318,7 +331,7 @@ static bool take_step(struct step *step)
 		return false;
 
 	if (step->guess.reserved)
-		err = cbmm_claim(&claim, vmf->vma, vmf->pmd, block + step->guess.touched * PAGE_SIZE);
+		err = claim_reservation(step, &claim);
 	if (!err)
 		return take_piece(step, &claim, 0);
 	if (err == -ENOENT) {

@@ -238,13 +238,9 @@ static bool is_refilled(const char *block)
 
 TEST_F(piece, that_was_discarded_comes_back_as_zeroes)
 {
-	unsigned long frame;
-	char *block;
+	char *block = dirty_reservation(USED);
+	unsigned long frame = page_frame(block);
 
-	/* A trim that an earlier test set off would split it. */
-	settle();
-	block = dirty_reservation(USED);
-	frame = page_frame(block);
 	advise(block + PIECE_AT, PIECE, MADV_DONTNEED);
 	refill(block, USED);
 	/* The very frames that held the old bytes */
