@@ -127,7 +127,9 @@ void cbmm_demand_own_work(struct mm_estimator *est)
 	if (throttles != p->throttles)
 		p->throttled_until = jiffies + msecs_to_jiffies(CBMM_THROTTLED_MS);
 	p->throttles = throttles;
-	if (time_before(jiffies, p->throttled_until))
+	/* On a busy CPU ours would add little, and a thread could wait for both in a row. */
+	if (time_before(jiffies, p->throttled_until) ||
+	    (READ_ONCE(p->stint) && other_task_runnable()))
 		for_each_thread(owner, thread)
 			p->own_work_only |= could_work(thread, est->mm);
 }

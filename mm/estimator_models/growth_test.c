@@ -338,7 +338,7 @@ static void step_fits_in_the_stall(struct kunit *test)
 
 	KUNIT_EXPECT_GE(test, pages, 40);
 	KUNIT_EXPECT_LT(test, pages, 80);
-	KUNIT_EXPECT_EQ(test, cbmm_step_within(125 * US, 0, 1 * US, SZ_4K), pages + 20);
+	KUNIT_EXPECT_EQ(test, cbmm_step_within(120 * US, 0, 1 * US, SZ_4K), pages + 15);
 	KUNIT_EXPECT_EQ(test, cbmm_step_within(100 * US, 5 * US, 1 * US, SZ_4K), pages - 5);
 
 	KUNIT_EXPECT_EQ(test, cbmm_step_within(0, 0, 1 * US, SZ_4K), 0);

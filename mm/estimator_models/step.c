@@ -21,10 +21,10 @@
 /* It is zeroed under the page table's lock. */
 #define MAX_STEP_SIZE		SZ_512K
 
-/* The pages that one fault has time for, if a fifth is left for an interrupt. */
+/* The pages that one fault has time for, if a quarter is left for an interrupt. */
 u32 cbmm_step_within(u64 stall_ns, u64 alloc_ns, u64 page_ns, u32 page_size)
 {
-	u64 ns = stall_ns - stall_ns / 5;
+	u64 ns = stall_ns - stall_ns / 4;
 
 	ns -= min(ns, STEP_NS + alloc_ns);
 	return min_t(u64, ns / page_ns, MAX_STEP_SIZE / page_size);
