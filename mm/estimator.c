@@ -287,6 +287,7 @@ u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned lon
 static void read_growth(struct cbmm_inputs *in, struct mm_estimator *est)
 {
 	in->grows = true;
+	in->unit_ns = cbmm_cost(in->node, CBMM_COST_PIECE);
 	in->sparse = cbmm_guess_in_doubt(cbmm_guess_at(est, in->address));
 }
 
@@ -397,7 +398,7 @@ void cbmm_decide_reservation(struct cbmm_decision *d, struct mm_estimator *est,
 
 	read_worth(d, est, PMD_ORDER);
 	in->untouched = in->pages - written;
-	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
+	in->unit_ns = cbmm_cost(node, CBMM_COST_PIECE);
 	ask_step(d, est, region, stall_ns);
 }
 

@@ -49,6 +49,7 @@ static struct attribute *node_attrs[] = {
 	COST(prezero_ns, CBMM_COST_PREZERO),
 	COST(compact_ns, CBMM_COST_COMPACT),
 	COST(step_ns, CBMM_COST_STEP),
+	COST(piece_ns, CBMM_COST_PIECE),
 	NULL
 };
 

@@ -60,8 +60,9 @@ static unsigned long address_of(const struct cbmm_claim *claim, unsigned int ind
 static int choose_piece(const struct cbmm_gather *gather, pmd_t *pmd, struct piece *piece)
 {
 	const struct cbmm_inputs *in = &gather->decision.estimate.in;
-	unsigned int i = gather->next, left = cbmm_piece_pages(cbmm_cost(in->node, CBMM_COST_COPY));
+	unsigned int left = cbmm_piece_pages(cbmm_cost(in->node, CBMM_COST_PIECE));
 	pte_t *table = pte_offset_map(pmd, in->address);
+	unsigned int i = gather->next;
 
 	if (!table)
 		return -ENOENT;
@@ -278,7 +279,7 @@ static int copy_next(struct mm_estimator *est, struct cbmm_gather *gather, struc
 	if (err)
 		return err;
 	if (piece.nr >= CBMM_MIN_PIECE && !piece.untouched)
-		cbmm_learn(in->node, CBMM_COST_COPY, cbmm_stopwatch_read(&watch) / piece.nr);
+		cbmm_learn(in->node, CBMM_COST_PIECE, cbmm_stopwatch_read(&watch) / piece.nr);
 	guess = cbmm_guess_at(est, in->address);
 	if (!guess.open || guess.waits)
 		guess.grounds = CBMM_BY_COPY;

@@ -47,6 +47,7 @@ static u64 prior(enum cbmm_cost which)
 
 	switch (which) {
 	case CBMM_COST_COPY:
+	case CBMM_COST_PIECE:
 		return PRIOR_COPY_NS_PER_4K * units;
 	case CBMM_COST_POPULATE:
 		return PRIOR_MAP_NS + PRIOR_ZERO_NS_PER_4K * units;

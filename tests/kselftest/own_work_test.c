@@ -115,6 +115,16 @@ TEST_F(own_work, goes_far_beyond_the_promoter_and_needs_the_row)
 	EXPECT_EQ(0, without.own_work);
 }
 
+TEST_F(own_work, does_not_change_the_price_of_a_whole_copy)
+{
+	long whole = read_number(CBMM "node0/copy_ns");
+	char *start = start_job(2);
+
+	load_latency("");
+	ASSERT_EQ(2 * BLOCK, spin(start, 2 * BLOCK, spin_limit()).huge);
+	EXPECT_EQ(whole, read_number(CBMM "node0/copy_ns"));
+}
+
 static long cpu_stat(const char *key)
 {
 	return read_key(CGROUPS "job/cpu.stat", key);
