@@ -59,6 +59,9 @@ static void work(const struct preset *preset, size_t limit)
 	/* There no reservation fits the preset's stall row. */
 	if (preset->grows && debugging_kernel())
 		load_growing("");
+	/* And a collapse costs more than a preset says that it is worth. */
+	else if (preset->huge && debugging_kernel())
+		load_into(0, text("huge,any,,,1s\n%s", preset->rows));
 	else if (preset->rows)
 		load_into(0, preset->rows);
 	else if (prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0))
