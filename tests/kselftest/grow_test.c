@@ -366,7 +366,7 @@ TEST_F(belief, share_counts_from_the_first_touch_if_bloat_allows)
 	static const struct {
 		const char *rows;
 		bool dense;
-	} cases[] = {
+	} trials[] = {
 		{ "density,mmap,,,100%", true },
 		{ "density,mmap,,,92%", true },
 		{ "density,mmap,,,85%", false },
@@ -374,14 +374,14 @@ TEST_F(belief, share_counts_from_the_first_touch_if_bloat_allows)
 		{ "density,mmap,,,0%", false },
 	};
 
-	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
-		size_t expected = cases[i].dense ? block_size() : PAGE;
+	for (int i = 0; i < ARRAY_SIZE(trials); i++) {
+		size_t expected = trials[i].dense ? BLOCK : PAGE;
 		char *block;
 
-		load_without_pool(cases[i].rows);
+		load_without_pool(trials[i].rows);
 		block = sparse_blocks(1);
 		EXPECT_EQ(expected, folio_size(block))
-			TH_LOG("with %s", cases[i].rows);
+			TH_LOG("with %s", trials[i].rows);
 		EXPECT_LT(resident_bytes(block, BLOCK), BLOCK);
 		unmap(block, BLOCK);
 	}
