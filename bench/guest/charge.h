@@ -39,11 +39,11 @@ static inline uint64_t cgroup_number(int cgroup, const char *file, const char *k
 
 /* Kept open, so that a look at the pool allocates nothing */
 struct pool {
-	size_t nodes;
+	size_t count;
 	int *files;
 };
 
-/* A kernel without CBMM has a pool of no nodes. */
+/* With the stock of huge pages that are not zeroed. A kernel without CBMM has neither. */
 static inline struct pool open_pool(void)
 {
 	struct pool pool = {};
@@ -51,9 +51,10 @@ static inline struct pool open_pool(void)
 
 	if (glob("/sys/kernel/mm/cbmm/node*/pool_pages", 0, NULL, &found))
 		return pool;
+	glob("/sys/kernel/mm/cbmm/node*/stock_pages", GLOB_APPEND, NULL, &found);
 	pool.files = allocate(found.gl_pathc, sizeof(*pool.files));
-	for (; pool.nodes < found.gl_pathc; pool.nodes++)
-		pool.files[pool.nodes] = open_to_read(found.gl_pathv[pool.nodes]);
+	for (; pool.count < found.gl_pathc; pool.count++)
+		pool.files[pool.count] = open_to_read(found.gl_pathv[pool.count]);
 	globfree(&found);
 	return pool;
 }
@@ -62,8 +63,8 @@ static inline uint64_t pool_bytes(const struct pool *pool)
 {
 	uint64_t pages = 0;
 
-	for (size_t node = 0; node < pool->nodes; node++)
-		pages += read_number(pool->files[node], "");
+	for (size_t i = 0; i < pool->count; i++)
+		pages += read_number(pool->files[i], "");
 	return pages * BLOCK_SIZE;
 }
 
