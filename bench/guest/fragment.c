@@ -10,6 +10,7 @@
 #include <sys/uio.h>
 
 #include "common.h"
+#include "meminfo.h"
 #include "proc_memory.h"
 
 #define USAGE \
@@ -19,23 +20,6 @@
 	"  pinned      keep every second page, and pin one in every second block"
 
 #define PIPE_BYTES	MIB
-
-static size_t available_memory(void)
-{
-	FILE *meminfo = fopen("/proc/meminfo", "r");
-	char line[128];
-	size_t kib;
-
-	if (!meminfo)
-		err(1, "/proc/meminfo");
-	while (fgets(line, sizeof(line), meminfo)) {
-		if (sscanf(line, "MemAvailable: %zu", &kib) == 1) {
-			fclose(meminfo);
-			return kib * 1024;
-		}
-	}
-	errx(1, "/proc/meminfo has no MemAvailable");
-}
 
 /* A page that lies in a pipe can no more be moved than one of the kernel's own. */
 static void pin(char *page)
@@ -84,7 +68,7 @@ int main(int argc, char **argv)
 {
 	bool sparse = argc == 2 && !strcmp(argv[1], "sparse");
 	bool pinned = argc == 2 && !strcmp(argv[1], "pinned");
-	size_t size = available_memory() / BLOCK_SIZE * BLOCK_SIZE;
+	size_t size = meminfo_bytes("MemAvailable") / BLOCK_SIZE * BLOCK_SIZE;
 	size_t page_size = getpagesize(), stride = sparse ? BLOCK_SIZE : 2 * page_size;
 	char *memory = map_anonymous(size);
 

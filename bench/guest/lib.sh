@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2034
 # The start of every guest's script. Figures go to stdout as key=value.
-# The harness has set PROGRAMS, DATA, SCALE, and WORK: a directory for scratch.
+# The harness has set PROGRAMS, DATA, SCALE, and two directories for scratch: WORK,
+# and DISK, which is not in memory.
 
 set -eu
 
@@ -45,17 +46,18 @@ counters() {
 	[ -d $CBMM ] || return 0
 	echo "promote_queue_$1=$(cat $CBMM/promote_queue)"
 	echo "pool_pages_$1=$(cat $CBMM/node0/pool_pages)"
+	[ ! -f $CBMM/node0/stock_pages ] || echo "stock_pages_$1=$(cat $CBMM/node0/stock_pages)"
 }
 
-# Traces what the fill itself does to get memory, by the kernel's ordinary
-# events, which owe nothing to CBMM's accounting.
+# trace_own_work PROGRAM: what it does itself to get memory, by the kernel's
+# ordinary events, which owe nothing to CBMM's accounting.
 trace_own_work() {
 	local event
 
 	mkdir $TRACING
 	for event in compaction/mm_compaction_begin migrate/mm_migrate_pages_start \
 		vmscan/mm_vmscan_direct_reclaim_begin vmscan/mm_vmscan_memcg_reclaim_begin; do
-		echo 'comm == "fill"' >$TRACING/events/$event/filter
+		echo "comm == \"$1\"" >$TRACING/events/$event/filter
 		echo 1 >$TRACING/events/$event/enable
 	done
 }
@@ -68,6 +70,19 @@ count_own_work() {
 			printf "own_compactions=%d own_migrations=%d own_reclaims=%d\n",
 				compactions, migrations, reclaims
 		}' $TRACING/trace
+}
+
+# Those that kpromoted carries out, and not those that a busy process takes over
+trace_promotions() {
+	mkdir $TRACING
+	echo 'point == "promote" && verdict == "grant" && comm ~ "kpromoted*"' \
+		>$TRACING/events/cbmm/decision/filter
+	echo 1 >$TRACING/events/cbmm/decision/enable
+}
+
+count_promotions() {
+	awk -F ' took=' 'NF == 2 { count++; took += $2 }
+		END { printf "promotions=%d promoting_ns=%.0f\n", count, took }' $TRACING/trace
 }
 
 # count_estimates ACTION POINT: the kernel's own tally for ACTION alone, and ours

@@ -27,6 +27,9 @@ class Workload:
 class Memory:
     name: str
     script: str = ""
+    # Runs once the policy's settings are made.
+    late_script: str = ""
+    vm_options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,16 +66,17 @@ class Case:
         return f"{self.workload.name}/{self.memory.name}/{self.policy.name}"
 
     def guest(self, recorded: Recorded | None = None) -> Guest:
-        workload, policy = self.workload, self.policy
-        steps = [self.memory.script, policy.script()]
+        workload, memory, policy = self.workload, self.memory, self.policy
+        steps = [memory.script, policy.script(), memory.late_script]
         if policy.derive:
             assert recorded
             steps += [_save(each, policy.derive(recorded, each)) for each in workload.programs]
+        options = ("--memory", str(workload.memory_mb), *workload.vm_options, *memory.vm_options)
         return Guest(
             "\n".join((*steps, workload.script)),
             policy.stock,
             policy.boot_options,
-            vm_options=("--memory", str(workload.memory_mb), *workload.vm_options),
+            vm_options=options,
             programs=workload.programs,
         )
 
@@ -89,9 +93,16 @@ def with_init_on_alloc(policy: Policy) -> Policy:
     return replace(policy, name=f"{policy.name}-init-on-alloc", boot_options="init_on_alloc=1")
 
 
+def without_mglru(policy: Policy) -> Policy:
+    settings = f"{policy.settings}\necho n >/sys/kernel/mm/lru_gen/enabled"
+    return replace(policy, name=f"{policy.name}-no-mglru", settings=settings)
+
+
 Variant = Callable[[Policy], Policy]
 # A policy with init_on_alloc=0, and with 1
 INIT_ON_ALLOC: tuple[Variant, ...] = (lambda policy: policy, with_init_on_alloc)
+# With MGLRU, as the kernel boots, and without
+MGLRU: tuple[Variant, ...] = (lambda policy: policy, without_mglru)
 
 
 def without_models(*models: str) -> str:
@@ -99,12 +110,15 @@ def without_models(*models: str) -> str:
 
 
 # On one CPU, proactive compaction shows as stalls of 4 ms whatever the policy.
-_FRAGMENT = "echo 0 >/proc/sys/vm/compaction_proactiveness\nhold fragment"
+_NOT_PROACTIVE = "echo 0 >/proc/sys/vm/compaction_proactiveness"
+_FRAGMENT = f"{_NOT_PROACTIVE}\nhold fragment"
 
 CLEAN = Memory("clean")
 SPARSE = Memory("one-in-512", f"{_FRAGMENT} sparse")
 FRAGMENTED = Memory("fragmented", _FRAGMENT)
 PINNED = Memory("pinned", f"{_FRAGMENT} pinned")
+# Filled late, since turning THP off lowers the watermarks.
+CACHE = Memory("cache", _NOT_PROACTIVE, "hold cache $DISK", ("--disk", "16"))
 
 THP_NEVER = "echo never >$THP/enabled\n"
 THP_MADVISE = "echo madvise >$THP/enabled\n"
@@ -124,4 +138,5 @@ FAST_KHUGEPAGED = Policy(
     echo 100 >$THP/khugepaged/scan_sleep_millisecs""",
 )
 CBMM = Policy("cbmm", profile=("huge,any,,,10ms", "stall,,,,50us"))
+COLLAPSE_ONLY = Policy("cbmm-collapse-only", profile=("huge,any,,,10ms", "stall,,,,0"))
 LATENCY = Policy("latency", preset="latency")

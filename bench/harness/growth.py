@@ -6,6 +6,7 @@ from operator import truediv
 
 from .cases import (
     ALWAYS,
+    CACHE,
     CLEAN,
     INIT_ON_ALLOC,
     LATENCY,
@@ -72,6 +73,11 @@ CASES = [
     Case(workload, CLEAN, variant(policy), 1 if policy.stock else 3)
     for workload in (*WRITERS, JOBS)
     for variant in INIT_ON_ALLOC
+    for policy in (*RIVALS, LATENCY)
+]
+CASES += [
+    Case(workload, CACHE, policy, 3)
+    for workload in (*WRITERS, JOBS)
     for policy in (*RIVALS, LATENCY)
 ]
 

@@ -124,7 +124,8 @@ class Emulator(Machine):
             *("--clock", guest.clock, "--timeout", str(TIMEOUT_SECONDS)),
             *("--add", f"{self.programs}:/tmp/bench", *self._imports(guest), *guest.vm_options),
         ]
-        script = f"PROGRAMS=/tmp/bench DATA=/tmp/data WORK=/tmp/work SCALE=1\n{whole_script(guest)}"
+        variables = "PROGRAMS=/tmp/bench DATA=/tmp/data WORK=/tmp/work DISK=/disk SCALE=1"
+        script = f"{variables}\n{whole_script(guest)}"
         done = vm_harness.boot(self._image(guest), self.arch, options, script, build=self.build)
         if done.status:
             raise BenchError(f"the guest failed with status {done.status}\n{done.output}")

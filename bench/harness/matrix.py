@@ -7,6 +7,7 @@ from operator import sub
 from . import profiles
 from .cases import (
     ALWAYS,
+    CACHE,
     CLEAN,
     DEFER,
     FAST_KHUGEPAGED,
@@ -45,7 +46,7 @@ MIX = Workload(
 )
 REAL = (REDIS, MEMCACHED, XZ)
 WORKLOADS = (*REAL, _workload("random", "scatter"), _workload("paced", "fill"), MIX)
-MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED)
+MEMORIES = (CLEAN, SPARSE, FRAGMENTED, PINNED, CACHE)
 
 # The fragmented states of memory turn proactive compaction off; this rival gets it back.
 _PROACTIVE = "echo 20 >/proc/sys/vm/compaction_proactiveness\n"
@@ -83,13 +84,18 @@ CASES = [
     for workload in WORKLOADS
     for memory in MEMORIES
     for policy in (*MAIN, *MODELS, *PROFILES)
-    if policy in MAIN or (workload in REAL and memory in (CLEAN, FRAGMENTED))
+    if policy in MAIN or (workload in REAL and memory in (CLEAN, FRAGMENTED, CACHE))
 ]
 CASES += [Case(workload, CLEAN, policy, BOOTS) for workload in REAL for policy in UNRECORDED]
+CASES += [Case(workload, CACHE, LATENCY, BOOTS) for workload in REAL]
 
 
 def _coverage(figures: Figures) -> float:
     return 100 * figures["dense_huge_blocks"] / figures["dense_blocks"]
+
+
+def _pooled_mib(figures: Figures) -> float:
+    return 2 * sum(figures.get(f"{kind}_pages_after", 0) for kind in ("pool", "stock"))
 
 
 def _charge(title: str, when: str) -> Column:
@@ -112,7 +118,7 @@ COLUMNS = (
     RUN_TIME,
     COVERAGE,
     RESIDENT,
-    Column("Left in the pool, MiB", lambda figures: figures.get("pool_pages_after", 0) * 2),
+    Column("Left in the pool, MiB", _pooled_mib),
     Column("Background CPU, ms", figure("background_ns", 1e6)),
 )
 REQUESTS = [

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from .cases import (
     ALWAYS,
+    CACHE,
     CBMM,
     CLEAN,
+    COLLAPSE_ONLY,
     DEFER,
     FAST_KHUGEPAGED,
     FRAGMENTED,
@@ -26,7 +28,7 @@ from .targets import Target
 
 def _paced_fill(name: str, options: str, memory_mb: int = 1024) -> Workload:
     script = f"""
-        trace_own_work
+        trace_own_work fill
         counters before
         $launch fill {options}
         counters after
@@ -59,7 +61,6 @@ NO_BACKGROUND = replace(
 ZERO_IN_FAULT = Policy(
     "cbmm-zero-in-fault", settings=without_models("prezero"), profile=("huge,any,,,10ms",)
 )
-COLLAPSE_ONLY = Policy("cbmm-collapse-only", profile=("huge,any,,,10ms", "stall,,,,0"))
 ALWAYS_INIT, CBMM_INIT, LATENCY_INIT = map(with_init_on_alloc, (ALWAYS, CBMM, LATENCY))
 
 CASES = [
@@ -68,11 +69,15 @@ CASES = [
     *cases(FILL, FRAGMENTED, 3, NEVER, ALWAYS, DEFER),
     *cases(FILL, FRAGMENTED, 5, FAST_KHUGEPAGED),
     *cases(FILL, FRAGMENTED, 10, CBMM),
+    *cases(FILL, CACHE, 3, NEVER, ALWAYS, DEFER, FAST_KHUGEPAGED, CBMM, LATENCY),
     *cases(ADVISED_FILL, FRAGMENTED, 5, ALWAYS),
     *cases(ADVISED_FILL, FRAGMENTED, 10, CBMM),
+    *cases(ADVISED_FILL, CACHE, 3, ALWAYS, CBMM, LATENCY),
     *cases(LARGE_FILL, CLEAN, 3, ALWAYS, CBMM),
-    *cases(LARGE_ADVISED_FILL, FRAGMENTED, 3, ALWAYS, CBMM),
+    *cases(LARGE_ADVISED_FILL, FRAGMENTED, 3, ALWAYS, CBMM, LATENCY),
+    *cases(LARGE_ADVISED_FILL, CACHE, 3, ALWAYS, CBMM, LATENCY),
     *cases(BESIDE_PROMOTION, FRAGMENTED, 2, NO_BACKGROUND, CBMM),
+    *cases(BESIDE_PROMOTION, CACHE, 2, NO_BACKGROUND, CBMM),
     *cases(BESIDE_PREZEROING, CLEAN, 2, NO_BACKGROUND, CBMM),
     *cases(ZERO_ESTIMATES, CLEAN, 2, ZERO_IN_FAULT),
     *cases(COLLAPSE_ESTIMATES, CLEAN, 2, COLLAPSE_ONLY),
@@ -91,7 +96,7 @@ def _whole_ms(figures: Figures) -> float:
     return figures["total_ns"] // 1e6
 
 
-def _own_work(figures: Figures) -> float:
+def own_work(figures: Figures) -> float:
     return figures["own_compactions"] + figures["own_migrations"] + figures["own_reclaims"]
 
 
@@ -139,15 +144,15 @@ TABLES = [
 
 def _fragmented(case: str) -> list[Target]:
     return [
-        Target(case, "Own compactions, migrations, reclaims", _own_work, 0),
+        Target(case, "Own compactions, migrations, reclaims", own_work, 0),
         Target(case, "Writes ≥ 1 ms", figure("over_1ms"), 2),
         Target(case, "Huge at 5 s, %", figure("huge_percent_5000ms"), 90, at_least=True),
     ]
 
 
-def _rarer(where: str, latency: str, key: str) -> Target:
+def _rarer(where: str, latency: str, key: str, policy: Policy = CBMM) -> Target:
     return Target(
-        f"{where}/cbmm",
+        f"{where}/{policy.name}",
         f"Writes ≥ {latency} for 100 of `always`'s",
         figure(key),
         1,
@@ -179,7 +184,9 @@ TARGETS = [
     *_fragmented("advised-fill/fragmented/cbmm"),
     _rarer("large-fill/clean", "50 µs", "over_50us"),
     _rarer("large-advised-fill/fragmented", "1 ms", "over_1ms"),
+    _rarer("large-advised-fill/fragmented", "1 ms", "over_1ms", LATENCY),
     _time_lost("beside-promotion/fragmented/cbmm"),
+    _time_lost("beside-promotion/cache/cbmm"),
     _time_lost("beside-prezeroing/clean/cbmm"),
     _accuracy("zero-estimates/clean/cbmm-zero-in-fault"),
     _accuracy("collapse-estimates/clean/cbmm-collapse-only"),

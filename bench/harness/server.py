@@ -26,6 +26,7 @@ SETTINGS = (
     "transparent_hugepage/khugepaged/pages_to_scan",
     "transparent_hugepage/khugepaged/*_millisecs",
     "transparent_hugepage/enabled",
+    "lru_gen/enabled",
     "cbmm/mode",
     "cbmm/models/*",
     "cbmm/fault_histograms",
@@ -116,6 +117,7 @@ class Server(Machine):
             "PROGRAMS": f"{self.programs}:{self.cbmm.parent}",
             "DATA": self.data,
             "WORK": work,
+            "DISK": "/var/tmp",
             "SCALE": self.scale,
         }
         script = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in variables.items())
