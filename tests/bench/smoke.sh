@@ -89,5 +89,39 @@ watches_a_busy_process() {
 	"$programs/cpu-usage" "$cgroup" $! 1 | grep 'charged_ns=[1-9]'
 }
 
+# under_thp SETTING COMMAND...: runs it in $cgroup, with its output in figures.out
+under_thp() {
+	echo "$1" >/sys/kernel/mm/transparent_hugepage/enabled
+	shift
+	start_in_cgroup "$@" >figures.out
+	wait $!
+}
+
+sees_when_a_steady_process_is_huge() {
+	cgroup=$(mktemp -d /sys/fs/cgroup/steady.XXXXXX)
+	under_thp never "$programs/steady" 8 1 "$cgroup"
+	grep -x huge_percent=0.00 figures.out
+	[ "$(grep -c mostly_huge_ns= figures.out)" = 0 ]
+	under_thp always "$programs/steady" 8 2 "$cgroup"
+	grep -x huge_percent=100.00 figures.out
+	grep mostly_huge_ns= figures.out
+}
+
+sees_when_tenants_are_huge() {
+	cgroup=$(mktemp -d /sys/fs/cgroup/tenants.XXXXXX)
+	under_thp never "$programs/tenants" -n 2 -w 1
+	grep -x huge_percent_1000ms=0.00 figures.out
+	[ "$(grep -c waited_ns= figures.out)" = 0 ]
+	under_thp always "$programs/tenants" -n 2 -x 100 -s 1024 -w 1
+	grep -x huge_percent_1000ms=100.00 figures.out
+	grep waited_ns= figures.out
+}
+
+# Its pages could not be dropped.
+refuses_to_cache_a_tmpfs() {
+	"$programs/cache" /tmp 2>&1 | grep 'not on a disk'
+}
+
 run_tests runs_and_puts_the_settings_back counts_base_pages counts_huge_pages counts_the_charge \
-	grows_in_each_pattern runs_short_jobs watches_a_busy_process
+	grows_in_each_pattern runs_short_jobs watches_a_busy_process \
+	sees_when_a_steady_process_is_huge sees_when_tenants_are_huge refuses_to_cache_a_tmpfs
