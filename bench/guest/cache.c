@@ -86,9 +86,10 @@ static size_t free_blocks(void)
 
 	while ((line = strsep(&rest, "\n")) && *line) {
 		size_t size = getpagesize();
+		char zone[16];
 
-		length = 0;
-		sscanf(line, "Node %*d, zone %*s%n", &length);
+		if (sscanf(line, "Node %*d, zone %15s%n", zone, &length) != 1)
+			errx(1, "/proc/buddyinfo has the line '%s'", line);
 		for (; sscanf(line += length, "%zu%n", &count, &length) == 1; size *= 2)
 			blocks += count * (size / BLOCK_SIZE);
 	}
@@ -115,6 +116,7 @@ int main(int argc, char **argv)
 	min_free_kib = strtoul(read_whole(MIN_FREE), NULL, 10);
 	set_min_free(total / 1024 / 1024);
 	scatter(file);
+	/* The few blocks that are still whole go to the youngest cache. */
 	settle(file, total / 32);
 	set_min_free(min_free_kib);
 	settle(file, total / 32);

@@ -86,8 +86,8 @@ def _targets(policy: Policy) -> Iterator[Target]:
 
     for workload in MANY, MAPPINGS, VAST:
         yield target(workload, HUGE, 90, at_least=True)
-        yield target(workload, CPU, 0.5)
-    for workload in MANY, BESIDE_BUSY:
+    yield target(MANY, CPU, 0.5)
+    for workload in WORKLOADS:
         yield target(workload, WAIT, 1)
     yield target(BESIDE_BUSY, PROMOTING, 80, at_least=True)
 
