@@ -73,6 +73,7 @@
 #include "estimator_models/submodels.h"
 #include "estimator_state/beliefs.h"
 #include "estimator_state/binding.h"
+#include "estimator_state/cache.h"
 #include "estimator_state/census.h"
 #include "estimator_state/compactor.h"
 #include "estimator_state/costs.h"
@@ -113,14 +114,17 @@ static void believe(struct cbmm_decision *d, const struct cbmm_benefit *benefit)
 	d->binding_id = benefit->binding_id;
 }
 
+static __always_inline void judge(struct cbmm_decision *d)
+{
+	d->reason = cbmm_models[d->estimate.in.point]->judge(&d->estimate, &d->limit);
+	d->verdict = d->reason == CBMM_REASON_PAYS ? CBMM_GRANT : CBMM_DECLINE;
+}
+
 static __always_inline void ask(struct cbmm_decision *d)
 {
-	const struct cbmm_model *model = cbmm_models[d->estimate.in.point];
-
-	model->price(&d->estimate);
+	cbmm_models[d->estimate.in.point]->price(&d->estimate);
 	cbmm_benefit_revise(d);
-	d->reason = model->judge(&d->estimate, &d->limit);
-	d->verdict = d->reason == CBMM_REASON_PAYS ? CBMM_GRANT : CBMM_DECLINE;
+	judge(d);
 }
 
 static __always_inline void read_page_costs(struct cbmm_inputs *in, int order)
@@ -154,15 +158,31 @@ static __always_inline void read_free_lists(struct cbmm_inputs *in, int order,
 		in->supply = CBMM_SUPPLY_FREE;
 }
 
-static __always_inline void read_compaction(struct cbmm_inputs *in, struct mm_struct *mm)
+static void read_stock(struct cbmm_inputs *in, unsigned int stocked)
 {
-	struct pageblock_census census;
+	if (in->supply == CBMM_SUPPLY_NONE && stocked)
+		in->supply = CBMM_SUPPLY_STOCK;
+}
 
-	if (in->supply != CBMM_SUPPLY_NONE || !cbmm_can_compact(mm, in->node))
-		return;
-	census = pageblock_census(in->node);
+static void read_census(struct cbmm_inputs *in)
+{
+	struct pageblock_census census = pageblock_census(in->node);
+
 	in->blocks = census.total;
 	in->freeable_blocks = census.freeable;
+}
+
+static __always_inline void read_compaction(struct cbmm_inputs *in, struct mm_struct *mm)
+{
+	struct cbmm_order order;
+
+	if (in->supply != CBMM_SUPPLY_NONE)
+		return;
+	order = cbmm_order_of(mm, in->node, in->worth_ns);
+	if (!cbmm_can_compact(&order, in->node) &&
+	    (in->point == CBMM_POINT_FAULT || !cbmm_stock_count(in->node)))
+		return;
+	read_census(in);
 	/* Whether it has got cheaper is for promotion to find out, where nobody waits. */
 	if (in->point == CBMM_POINT_FAULT)
 		in->compact_ns = cbmm_cost_unfaded(in->node, CBMM_COST_COMPACT);
@@ -331,6 +351,7 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	if (in->supply == CBMM_SUPPLY_COMPACT) {
 		in->point = CBMM_POINT_COMPACT;
 		in->cpu_busy = other_task_runnable();
+		in->hold_ns = cbmm_cost(node, CBMM_COST_HOLD);
 	}
 	ask(d);
 }
@@ -370,6 +391,8 @@ static void ask_step(struct cbmm_decision *d, struct mm_estimator *est,
 	in->alloc_ns = cbmm_cost(in->node, CBMM_COST_ALLOC + order);
 	in->zero_ns = cbmm_cost(in->node, CBMM_COST_STEP) * in->pages;
 	read_free_lists(in, order, WMARK_LOW);
+	if (order == PMD_ORDER)
+		read_stock(in, cbmm_stock_count(in->node));
 	ask(d);
 }
 
@@ -473,16 +496,45 @@ bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap)
 {
 	unsigned long spare = cbmm_node_spare(node);
-	u32 count = cbmm_prezero_count(demand, pooled, cap, spare >> PMD_ORDER);
-	struct cbmm_inputs *in = begin(d, NULL, CBMM_POINT_PREZERO, 0, count * PMD_SIZE, node);
+	struct cbmm_inputs *in = begin(d, NULL, CBMM_POINT_PREZERO, 0, 0, node);
+	u32 available = spare >> PMD_ORDER;
+	/* The last page of the stock may be what a promotion is waiting for. */
+	u32 stocked = max(cbmm_stock_count(node), 1U) - 1;
 
-	in->count = count;
+	if (available || !stocked)
+		read_free_lists(in, PMD_ORDER, WMARK_HIGH);
+	read_stock(in, stocked);
+	in->count = cbmm_prezero_count(demand, pooled, cap,
+				       in->supply == CBMM_SUPPLY_STOCK ? stocked : available);
+	in->size = in->count * PMD_SIZE;
+	in->pages = in->size >> PAGE_SHIFT;
 	in->cpu_busy = other_task_runnable();
 	in->headroom = spare << PAGE_SHIFT;
 	in->unit_ns = cbmm_cost(node, CBMM_COST_PREZERO);
 	read_page_costs(in, PMD_ORDER);
-	read_free_lists(in, PMD_ORDER, WMARK_HIGH);
 	ask(d);
+}
+
+/* For the calling thread. The order has its benefit from the sources already. */
+void cbmm_decide_supply(struct cbmm_decision *d, const struct cbmm_block *block,
+			const struct cbmm_order *order)
+{
+	int node = page_to_nid(block->first);
+	struct cbmm_inputs *in = begin(d, NULL, CBMM_POINT_SUPPLY, 0, PMD_SIZE, node);
+
+	in->supply = CBMM_SUPPLY_COMPACT;
+	in->worth_ns = order->worth_ns;
+	in->untouched = block->free;
+	in->droppable = order->may_drop ? block->droppable : 0;
+	in->chance = cbmm_cache_chance(node);
+	in->headroom = (u64)cbmm_zone_room(page_zone(block->first)) << PAGE_SHIFT;
+	in->cpu_busy = other_task_runnable();
+	in->unit_ns = cbmm_cost(node, CBMM_COST_MOVE);
+	in->drop_ns = min_t(u64, cbmm_cost(node, CBMM_COST_DROP), U32_MAX);
+	in->hold_ns = cbmm_cost(node, CBMM_COST_HOLD);
+	read_census(in);
+	cbmm_models[in->point]->price(&d->estimate);
+	judge(d);
 }
 
 /* A node row has no price: it holds, unless it had to yield and @node is NUMA_NO_NODE. */

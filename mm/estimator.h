@@ -11,7 +11,9 @@
 #include "estimator_state/process.h"
 
 struct cbmm_binding;
+struct cbmm_block;
 struct cbmm_census;
+struct cbmm_order;
 struct cbmm_region;
 struct cbmm_row;
 
@@ -41,6 +43,8 @@ enum cbmm_outcome cbmm_decide_take_back(struct cbmm_decision *d, struct mm_estim
 bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long start, unsigned long *span_end,
 		       u64 budget);
+void cbmm_decide_supply(struct cbmm_decision *d, const struct cbmm_block *block,
+			const struct cbmm_order *order);
 void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap);
 void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
 		       const struct cbmm_binding *binding, const struct cbmm_row *row,

@@ -147,8 +147,8 @@ void mm_estimator_reuse(struct vm_fault *vmf, struct folio *folio);
 unsigned long mm_estimator_small_orders(struct vm_area_struct *vma);
 /* Those of @orders that a swap-in may use. */
 unsigned long mm_estimator_swap_in(struct vm_area_struct *vma, unsigned long orders);
-/* A block may have become worth collapsing. Does not sleep. */
-void mm_estimator_pages_changed(struct mm_struct *mm);
+/* The blocks of a range may have become worth collapsing. Does not sleep. */
+void mm_estimator_pages_changed(struct mm_struct *mm, unsigned long start, unsigned long len);
 void mm_estimator_adopt(struct mm_struct *mm);
 /* True if the block has been dealt with. Clears @mmap_locked if it drops the read lock. */
 bool mm_estimator_collapse(struct vm_area_struct *vma, unsigned long address, bool *mmap_locked);

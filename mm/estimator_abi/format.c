@@ -34,6 +34,6 @@ void cbmm_show_decision(struct seq_file *m, const struct cbmm_decision *d, bool 
 	seq_printf(m, " headroom=%llu untouched=%llu limit=%llu took=%llu cpu_busy=%d undo=%llu",
 		   in->headroom, (u64)in->untouched << PAGE_SHIFT, d->limit, d->took, in->cpu_busy,
 		   share->undo);
-	seq_printf(m, " proven=%llu in_place=%llu\n", (u64)in->proven << PAGE_SHIFT,
-		   (u64)in->in_place << PAGE_SHIFT);
+	seq_printf(m, " proven=%llu in_place=%llu refault=%llu\n", (u64)in->proven << PAGE_SHIFT,
+		   (u64)in->in_place << PAGE_SHIFT, share->refault);
 }

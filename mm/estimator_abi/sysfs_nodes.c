@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
+#include "../estimator_state/compactor.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/pool.h"
 #include "../mixed_pageblocks.h"
@@ -42,12 +43,23 @@ static ssize_t pool_pages_show(struct kobject *kobj, struct kobj_attribute *attr
 }
 static struct kobj_attribute pool_pages_attr = __ATTR_RO(pool_pages);
 
+static ssize_t stock_pages_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n",
+			  cbmm_stock_count(container_of(kobj, struct cost_dir, kobj)->node));
+}
+static struct kobj_attribute stock_pages_attr = __ATTR_RO(stock_pages);
+
 static struct attribute *node_attrs[] = {
 	&pool_pages_attr.attr,
+	&stock_pages_attr.attr,
 	COST(copy_ns, CBMM_COST_COPY),
 	COST(populate_ns, CBMM_COST_POPULATE),
 	COST(prezero_ns, CBMM_COST_PREZERO),
 	COST(compact_ns, CBMM_COST_COMPACT),
+	COST(move_ns, CBMM_COST_MOVE),
+	COST(drop_ns, CBMM_COST_DROP),
+	COST(hold_ns, CBMM_COST_HOLD),
 	COST(step_ns, CBMM_COST_STEP),
 	COST(piece_ns, CBMM_COST_PIECE),
 	NULL

@@ -15,7 +15,7 @@
 #include "../estimator_state/machine.h"
 #include "../estimator_state/speculation.h"
 #include "collapse.h"
-#include "compact.h"
+#include "stock.h"
 
 /* The huge page for a grant, not charged. @gfp is added where it comes from the free lists. */
 struct folio *cbmm_collapse_target(struct mm_struct *mm, struct cbmm_decision *d, gfp_t gfp)
@@ -23,7 +23,7 @@ struct folio *cbmm_collapse_target(struct mm_struct *mm, struct cbmm_decision *d
 	struct folio *folio = NULL;
 
 	if (d->estimate.in.supply == CBMM_SUPPLY_COMPACT)
-		folio = cbmm_compact(mm, d);
+		folio = cbmm_stock_buy(d->estimate.in.node, mm);
 	if (d->estimate.in.supply == CBMM_SUPPLY_FREE)
 		folio = __folio_alloc_node(CBMM_GFP | gfp, PMD_ORDER, d->estimate.in.node);
 	count_vm_event(folio ? THP_COLLAPSE_ALLOC : THP_COLLAPSE_ALLOC_FAILED);

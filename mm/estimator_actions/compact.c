@@ -1,241 +1,216 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Freeing one block for one huge page.
+ * Making one huge page at a time on each node: find a block, ask whether it pays, and
+ * empty it.
  *
  * compact_zone() cannot be priced. A call may migrate nothing or a whole zone,
  * it moves pages out of blocks that a slab page will keep in use anyway, and its
- * skip hints and deferral can rule out for good a zone that is half free. Here a
- * call looks at a bounded number of pages, picks a block in which every page is
- * free or can move, and migrates that block alone, into holes elsewhere on the
- * node. It never reclaims.
+ * skip hints and deferral can rule out for good a zone that is half free. Nor does it
+ * get anywhere on a node that is full of cache. Here the work comes in short turns,
+ * and whoever takes the next one goes on where the last stopped.
  */
-#include <linux/migrate.h>
 #include <linux/random.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
-#include <linux/sched/mm.h>
+#include <linux/slab.h>
 #include <linux/swap.h>
 
+#include "../estimator.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_models/submodels.h"
-#include "../estimator_state/compactor.h"
+#include "../estimator_state/cache.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
-#include "../internal.h"
+#include "block_search.h"
+#include "charge.h"
 #include "compact.h"
+#include "evacuate.h"
+#include "stock.h"
 
-#define SEARCH_LIMIT		(CBMM_SEARCH_BLOCKS * HPAGE_PMD_NR)
-#define GOOD_ENOUGH		(HPAGE_PMD_NR * CBMM_GOOD_EIGHTHS / 8)
-#define REST			msecs_to_jiffies(CBMM_COMPACTOR_REST_MS)
-#define IMMOVABLE		UINT_MAX
-
-/* Hints only: compactors that race may repeat or skip a stretch. */
 struct compactor {
-	unsigned long cursor;		/* offset into the node, in blocks */
-	unsigned long fruitless;	/* blocks passed since one could be freed */
+	struct mutex lock;
+	struct cbmm_block_search search;
+	struct cbmm_evacuation evacuation;
+	struct cbmm_decision decision;		/* for that evacuation */
+	u64 spent_ns;				/* since the last page or failure */
 };
 
-static struct compactor compactors[MAX_NUMNODES];
+static struct compactor *compactors __ro_after_init;
+static atomic_t pauses;
 
-struct evacuation {
-	struct zone *zone;
-	unsigned long start_pfn;
-	struct list_head held;		/* its own free pages, which are no target */
-};
-
-/* The base pages in use, or IMMOVABLE. Races with everything, as compaction's scanners do. */
-static unsigned int pages_in_use(struct page *first, unsigned long *looked_at)
+/* The cost of a page includes the failures before it, and those count at once. */
+static u64 settle(struct compactor *c, int node, struct cbmm_effort *effort, bool made)
 {
-	unsigned int i, step, used = 0;
+	u64 spent = READ_ONCE(effort->wasted_ns) + c->spent_ns;
+	u64 search = cbmm_search_cost(&c->decision.estimate.in);
+	u64 estimated = cbmm_cost(node, CBMM_COST_COMPACT) + search;
 
-	for (i = 0; i < HPAGE_PMD_NR; i += step, ++*looked_at) {
-		struct page *page = nth_page(first, i);
-		unsigned int order = 0;
-
-		if (PageBuddy(page)) {
-			order = buddy_order_unsafe(page);
-		} else if (page_count(page) || PageCompound(page) || PageReserved(page)) {
-			/* A free hugetlb page has no references, and is no hole. */
-			order = compound_order(page);
-			if (!PageLRU(page) || order >= PMD_ORDER ||
-			    folio_test_unevictable(page_folio(page)))
-				return IMMOVABLE;
-			used += 1 << order;
-		}
-		step = 1 << min_t(unsigned int, order, PMD_ORDER);
-	}
-	return used;
-}
-
-/* Does a pin, a pipe or I/O hold one of the block's pages? Migration would fail on it. */
-static bool has_held_page(struct page *first, unsigned long *looked_at)
-{
-	bool held = false;
-	unsigned int i;
-
-	for (i = 0; i < HPAGE_PMD_NR && !held; i++, ++*looked_at) {
-		struct folio *folio = folio_get_nontail_page(nth_page(first, i));
-
-		if (!folio)
-			continue;
-		held = folio_test_lru(folio) &&
-		       folio_ref_count(folio) > folio_expected_ref_count(folio) + 1;
-		folio_put(folio);
-	}
-	return held;
-}
-
-/* The block's first page, if it is movable memory in a zone that has holes to spare. */
-static struct page *usable_block(int node, unsigned long pfn)
-{
-	struct page *page = pfn_to_online_page(pfn);
-	struct zone *zone;
-
-	if (!page || page_to_nid(page) != node)
-		return NULL;
-	zone = page_zone(page);
-	if (!zone_spans_pfn(zone, pfn) || !zone_spans_pfn(zone, pfn + HPAGE_PMD_NR - 1) ||
-	    !pageblock_pfn_to_page(pfn, pfn + HPAGE_PMD_NR, zone) ||
-	    !is_migrate_movable(get_pageblock_migratetype(page)))
-		return NULL;
-	return zone_watermark_ok(zone, 0, low_wmark_pages(zone) + HPAGE_PMD_NR,
-				 gfp_zone(CBMM_GFP), ALLOC_CMA) ? page : NULL;
-}
-
-static struct page *find_block(int node, struct compactor *compactor)
-{
-	unsigned long first_pfn = ALIGN_DOWN(node_start_pfn(node), HPAGE_PMD_NR);
-	unsigned long nr_blocks = (node_end_pfn(node) - first_pfn) >> PMD_ORDER;
-	unsigned long cursor = READ_ONCE(compactor->cursor), passed, looked_at = 0;
-	unsigned int least = IMMOVABLE, used;
-	struct page *best = NULL, *page;
-
-	for (passed = 0; passed < nr_blocks && looked_at < SEARCH_LIMIT && least > GOOD_ENOUGH;
-	     passed++, looked_at++) {
-		cursor = (cursor + 1) % nr_blocks;
-		page = usable_block(node, first_pfn + (cursor << PMD_ORDER));
-		used = page ? pages_in_use(page, &looked_at) : IMMOVABLE;
-		if (used < least && !has_held_page(page, &looked_at)) {
-			least = used;
-			best = page;
-		}
-		cond_resched();
-	}
-	WRITE_ONCE(compactor->cursor, cursor);
-
-	/* After a whole lap with nothing, stop the estimator from asking for a while. */
-	passed = best ? 0 : passed + READ_ONCE(compactor->fruitless);
-	if (passed >= nr_blocks) {
-		cbmm_compactor_rest(node, jiffies + REST);
-		passed = 0;
-	}
-	WRITE_ONCE(compactor->fruitless, passed);
-	return best;
-}
-
-/* All of the block's folios or none: moving only some would be work for nothing. */
-static bool isolate_block(struct page *first, struct list_head *folios)
-{
-	unsigned int i;
-
-	for (i = 0; i < HPAGE_PMD_NR; i++) {
-		struct folio *folio = folio_get_nontail_page(nth_page(first, i));
-		bool isolated;
-
-		if (!folio)
-			continue;
-		isolated = folio_test_lru(folio) && folio_order(folio) < PMD_ORDER &&
-			   !folio_maybe_dma_pinned(folio) && isolate_folio_to_list(folio, folios);
-		folio_put(folio);
-		if (!isolated)
-			return false;
-	}
-	return true;
-}
-
-static struct folio *alloc_target(struct folio *source, unsigned long private)
-{
-	struct evacuation *evacuation = (struct evacuation *)private;
-	enum zone_type zone = zone_idx(evacuation->zone);
-	gfp_t gfp = CBMM_GFP & ~__GFP_HIGHMEM;
-	struct folio *folio;
-
-	/* Never to a higher zone: the owner of the page may depend on its address. */
-	if (zone == ZONE_MOVABLE)
-		gfp |= __GFP_HIGHMEM;
-	else if (zone < ZONE_NORMAL)
-		gfp |= zone == gfp_zone(__GFP_DMA32) ? __GFP_DMA32 : __GFP_DMA;
-
-	while ((folio = __folio_alloc_node(gfp, folio_order(source),
-					   zone_to_nid(evacuation->zone)))) {
-		if (folio_pfn(folio) - evacuation->start_pfn >= HPAGE_PMD_NR)
-			break;
-		list_add(&folio->lru, &evacuation->held);
-	}
-	return folio;
-}
-
-static bool evacuate(struct page *first)
-{
-	struct evacuation evacuation = {
-		.zone = page_zone(first),
-		.start_pfn = page_to_pfn(first),
-		.held = LIST_HEAD_INIT(evacuation.held),
-	};
-	unsigned int migrated = 0, flags;
-	struct folio *folio, *next;
-	LIST_HEAD(folios);
-	bool emptied;
-
-	/* As in direct compaction, this keeps migration from waiting for a folio's lock. */
-	flags = memalloc_noreclaim_save();
-	emptied = isolate_block(first, &folios) &&
-		  !migrate_pages(&folios, alloc_target, NULL, (unsigned long)&evacuation,
-				 MIGRATE_SYNC_LIGHT, MR_COMPACTION, &migrated);
-	memalloc_noreclaim_restore(flags);
-	putback_movable_pages(&folios);
-	list_for_each_entry_safe(folio, next, &evacuation.held, lru)
-		folio_put(folio);
-	count_vm_events(CBMM_COMPACT_MIGRATED, migrated);
-
-	/* The pages merge only once they have left the per-CPU lists. */
-	lru_add_drain_cpu_zone(evacuation.zone);
-	if (emptied && !cbmm_node_has_free(page_to_nid(first), PMD_ORDER, WMARK_LOW))
-		drain_all_pages(evacuation.zone);
-	return emptied;
-}
-
-/* A huge page, not zeroed, from the node of a decision that priced compaction. */
-struct folio *cbmm_compact(struct mm_struct *mm, struct cbmm_decision *d)
-{
-	int node = d->estimate.in.node;
-	struct compactor *compactor = &compactors[node];
-	struct cbmm_effort *effort = cbmm_effort_of(mm, node);
-	u64 estimated = cbmm_compact_cost(&d->estimate.in);
-	u64 began = task_sched_runtime(current), spent;
-	struct folio *folio = NULL;
-	struct page *block;
-
-	lru_add_drain();
-	block = find_block(node, compactor);
-	if (block && evacuate(block))
-		folio = __folio_alloc_node(CBMM_GFP, PMD_ORDER, node);
-	/* Its neighbours probably hold more of the same, so look elsewhere next. */
-	else if (block)
-		WRITE_ONCE(compactor->cursor, get_random_u32());
-
-	/* The cost of a page includes the failures before it, and those count at once. */
-	spent = task_sched_runtime(current) - began + READ_ONCE(effort->wasted_ns);
-	if (folio && d->estimate.in.zeroed_by_alloc)
-		spent -= min(spent - 1, d->estimate.in.zero_ns);
-	if (folio || spent > estimated) {
+	c->spent_ns = 0;
+	if (made || spent > estimated) {
 		/* The model adds the search, which changes faster than an average can follow. */
-		cbmm_learn(node, CBMM_COST_COMPACT,
-			   spent - min(spent, cbmm_search_cost(&d->estimate.in)));
+		cbmm_learn(node, CBMM_COST_COMPACT, spent - min(spent, search));
 		cbmm_check_estimate(CBMM_CHECKED_COMPACT, estimated, spent);
 	}
-	WRITE_ONCE(effort->wasted_ns, folio || spent > CBMM_MAX_WASTE_NS ? 0 : spent);
-	if (!folio && spent > CBMM_MAX_WASTE_NS)
-		WRITE_ONCE(effort->resting_until, jiffies + REST);
+	WRITE_ONCE(effort->wasted_ns, made ? 0 : spent);
+	if (!made && spent > CBMM_MAX_WASTE_NS)
+		cbmm_effort_rest(effort, U64_MAX);
+	return spent;
+}
+
+static void conclude(struct compactor *c, bool failed)
+{
+	if (failed) {
+		c->decision.verdict = CBMM_GRANT_FAILED;
+		/* Its neighbours probably hold more of the same, so look elsewhere next. */
+		c->search.cursor = get_random_u32();
+	}
+	cbmm_record(NULL, &c->decision);
+}
+
+static void begin_block(struct compactor *c, const struct cbmm_order *order)
+{
+	const struct cbmm_inputs *in = &c->decision.estimate.in;
+	struct cbmm_block block = c->search.best;
+
+	c->search.best.first = NULL;
+	cbmm_decide_supply(&c->decision, &block, order);
+	if (!cbmm_acts(&c->decision)) {
+		cbmm_effort_rest(order->effort, c->decision.estimate.cost);
+		conclude(c, false);
+	} else if (!cbmm_evacuation_begin(&c->evacuation, block.first, cbmm_pages_to_drop(in),
+					  !cbmm_only_makes_room(in))) {
+		conclude(c, true);
+	}
+}
+
+/* For about @most_ns, or until one try has ended. A page comes with its bill. */
+static struct folio *work(struct compactor *c, int node, const struct cbmm_order *order, gfp_t gfp,
+			  u64 most_ns)
+{
+	struct cbmm_evacuation *ev = &c->evacuation;
+	u64 began = task_sched_runtime(current), until = local_clock() + most_ns, took;
+	struct folio *folio = NULL;
+	bool ended = false;
+
+	cbmm_sample_refaults(node);
+	lru_add_drain();
+	do {
+		if (ev->first) {
+			if (!order->may_drop)
+				ev->to_drop = 0;
+			folio = cbmm_evacuate_piece(ev, gfp);
+			ended = !ev->first;
+		} else if (!cbmm_can_compact(order, node)) {
+			break;
+		} else if (cbmm_search_blocks(&c->search, node, order)) {
+			begin_block(c, order);
+		}
+	} while (!ended && local_clock() < until);
+
+	took = task_sched_runtime(current) - began;
+	c->spent_ns += took;
+	c->decision.took += took;
+	if (ended)
+		conclude(c, !folio && ev->moves);
+	if (folio)
+		cbmm_bill_page(folio, settle(c, node, order->effort, true));
+	else if (!ev->first && !c->search.best.first)
+		settle(c, node, order->effort, false);
 	return folio;
+}
+
+static bool try_lock(struct compactor *c)
+{
+	if (!mutex_trylock(&c->lock))
+		return false;
+	if (!atomic_read(&pauses))
+		return true;
+	mutex_unlock(&c->lock);
+	return false;
+}
+
+/* Work towards a page for the stock. Returns the CPU time that took, or 0 if it cannot now. */
+u64 cbmm_compact_turn(int node, const struct cbmm_order *order)
+{
+	struct compactor *c = &compactors[node];
+	u64 began = task_sched_runtime(current);
+	struct folio *folio;
+
+	if (!try_lock(c))
+		return 0;
+	folio = work(c, node, order, CBMM_GFP | __GFP_SKIP_ZERO, CBMM_SUPPLY_TURN_NS * 3 / 4);
+	if (folio)
+		cbmm_stock_add(folio);
+	mutex_unlock(&c->lock);
+	return max(task_sched_runtime(current) - began, 1ULL);
+}
+
+/* For a fault that priced compaction: one try, which drops nothing. The page is not zeroed. */
+struct folio *cbmm_compact_now(struct mm_struct *mm, const struct cbmm_decision *d)
+{
+	int node = d->estimate.in.node;
+	struct cbmm_order order = cbmm_order_of(mm, node, d->estimate.benefit);
+	struct compactor *c = &compactors[node];
+	u64 until = local_clock() + d->estimate.in.budget;
+	struct folio *folio;
+
+	if (!try_lock(c))
+		return NULL;
+	order.may_drop = false;
+	do {
+		folio = work(c, node, &order, CBMM_GFP, CBMM_SUPPLY_TURN_NS);
+		cond_resched();
+	} while (!folio && cbmm_can_compact(&order, node) &&
+		 (c->evacuation.first || local_clock() < until));
+	mutex_unlock(&c->lock);
+	/* The time was this thread's own. */
+	if (folio)
+		folio->page.private = 0;
+	return folio;
+}
+
+/* Is a block isolated? Somebody has to finish or abandon it. */
+bool cbmm_compact_under_way(int node)
+{
+	return data_race(compactors[node].evacuation.first);	/* asked again after each turn */
+}
+
+/* Give up the block that is being emptied, and the stock. */
+void cbmm_compact_abandon(int node)
+{
+	struct compactor *c = &compactors[node];
+
+	guard(mutex)(&c->lock);
+	if (c->evacuation.first) {
+		cbmm_evacuation_end(&c->evacuation);
+		conclude(c, true);
+	}
+	c->search.best.first = NULL;
+	c->spent_ns = 0;
+	cbmm_stock_release(node);
+}
+
+/* For whoever isolates blocks too, or needs their pages gone. May sleep for one turn. */
+void cbmm_compact_pause(bool pause)
+{
+	int node;
+
+	atomic_add(pause ? 1 : -1, &pauses);
+	if (pause && READ_ONCE(compactors))
+		for_each_node_state(node, N_MEMORY)
+			cbmm_compact_abandon(node);
+}
+
+int __init cbmm_compact_init(void)
+{
+	struct compactor *all = kvcalloc(nr_node_ids, sizeof(*all), GFP_KERNEL);
+
+	if (!all)
+		return -ENOMEM;
+	for (int node = 0; node < nr_node_ids; node++)
+		mutex_init(&all[node].lock);
+	/* CMA is in use already, and may pause us at any time. */
+	smp_store_release(&compactors, all);
+	return 0;
 }

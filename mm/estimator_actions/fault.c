@@ -17,6 +17,8 @@
 #include "place.h"
 #include "pool.h"
 #include "prezero.h"
+#include "promote_queue.h"
+#include "supply.h"
 #include "take_back.h"
 
 static void learn_zeroing(const struct cbmm_decision *d, int order, u64 took)
@@ -43,7 +45,7 @@ static struct folio *compact_in_fault(struct cbmm_decision *d, struct mm_struct 
 
 	fault_trace_cause(FAULT_CAUSE_COMPACTION);
 	psi_memstall_enter(&psi_flags);
-	folio = cbmm_compact(mm, d);
+	folio = cbmm_compact_now(mm, d);
 	psi_memstall_leave(&psi_flags);
 	return folio;
 }
@@ -56,7 +58,7 @@ static struct folio *allocate(struct cbmm_decision *d, struct mm_struct *mm, int
 
 	guard(fault_trace_alloc)();
 	if (in->supply == CBMM_SUPPLY_POOL)
-		return cbmm_pool_take(in->node);
+		return cbmm_pool_take(in->node, mm);
 	if (in->supply == CBMM_SUPPLY_COMPACT)
 		return compact_in_fault(d, mm);
 
@@ -115,6 +117,8 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 	/* Again, in case give-back passed by in the meantime. */
 	cbmm_speculate(est, false);
 	cbmm_placed(est, vmf->vma, d->estimate.in.address, order);
+	if (order < PMD_ORDER)
+		cbmm_promote_kick(est, d->estimate.in.address, d->estimate.in.size);
 	return folio;
 }
 
@@ -135,7 +139,11 @@ static void report_demand(const struct cbmm_decision *d, struct mm_estimator *es
 	} else if (!d->shadow && cbmm_missed_pool(&d->estimate, d->reason)) {
 		count_vm_event(CBMM_POOL_MISS);
 		cbmm_prezero_wanted(est, in, false);
+	} else {
+		return;
 	}
+	if (cbmm_pool_enabled())
+		cbmm_supply_want(est->mm, in->node, d->estimate.benefit);
 }
 
 static void review_whole_page(const struct cbmm_decision *d, struct mm_estimator *est,

@@ -311,23 +311,13 @@ static int advance(struct mm_estimator *est, struct cbmm_gather *gather)
 	if (gather->next == PTRS_PER_PTE || in->in_place == in->pages)
 		return khugepaged_remap_block(est->mm, in->address);
 
-	if (!gather->pfn && !in->in_place) {
-		fresh = new_reservation(est, gather);
-		if (!fresh)
-			return -ENOMEM;
-	}
-	if (!mmap_read_trylock(est->mm)) {
-		if (fresh) {
-			folio_put(fresh);
-			gather->pfn = 0;
-			/* The next try may be the process's own, which must not compact. */
-			in->supply = CBMM_SUPPLY_FREE;
-		}
+	if (!mmap_read_trylock(est->mm))
 		return -EAGAIN;
-	}
+	if (!gather->pfn && !in->in_place)
+		fresh = new_reservation(est, gather);
 	/* A page that still waits in this CPU's batch would look pinned. */
 	lru_add_drain();
-	err = copy_next(est, gather, fresh);
+	err = gather->pfn || in->in_place ? copy_next(est, gather, fresh) : -ENOMEM;
 	mmap_read_unlock(est->mm);
 	return err ?: -EINPROGRESS;
 }

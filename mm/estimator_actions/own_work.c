@@ -7,6 +7,9 @@
  * then needs no telling: the time is that thread's, shows in its cgroup, counts
  * against its quota, and is lost to no neighbour.
  *
+ * It never compacts or reclaims, which could keep it waiting on other processes' locks.
+ * It gives the promotion thread that much of its share of the CPU instead.
+ *
  * A CPU that is idle because the process is throttled is not free for it either. Then
  * the promotion thread leaves it every step that it can take, unless it sleeps.
  *
@@ -58,12 +61,15 @@ static enum hrtimer_restart stint_is_due(struct hrtimer *timer)
 /* False if there is no more to do. */
 static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *now)
 {
+	struct cbmm_turn turn = { .own = true };
 	u64 began = *now;
 	bool more;
 
-	more = cbmm_promote_own_turn(est);
+	more = cbmm_promote_own_turn(est, &turn);
+	if (turn.on_stock_ns)
+		sched_forfeit(turn.on_stock_ns);
 	*now = task_sched_runtime(current);
-	stint->paid_at = *now + cbmm_own_rest(*now - began);
+	stint->paid_at = *now + cbmm_own_rest(*now - began + turn.on_stock_ns);
 	stint->uncounted_ns += *now - began;
 	count_vm_events(CBMM_PROMOTE_OWN_US, stint->uncounted_ns / NSEC_PER_USEC);
 	stint->uncounted_ns %= NSEC_PER_USEC;

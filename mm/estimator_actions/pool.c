@@ -10,13 +10,16 @@
  * ever wait for it. The page that it is zeroing stays here, and it works on that
  * page only a chunk at a time under a spinlock: anyone can take the page away.
  */
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 #include <asm/clear_nocache.h>
 
 #include "../estimator_state/machine.h"
 #include "../estimator_state/pool.h"
+#include "charge.h"
 #include "pool.h"
+#include "stock.h"
 
 #define CHUNK			SZ_64K
 
@@ -27,6 +30,7 @@ struct pool {
 	spinlock_t fill_lock;		/* for the rest; taken first */
 	struct folio *filling;
 	size_t filled;
+	bool zeroed;			/* by the allocator */
 	unsigned long resting_until;
 } ____cacheline_aligned;
 
@@ -38,18 +42,7 @@ static void account(struct folio *folio, int sign)
 	mod_node_page_state(folio_pgdat(folio), NR_KERNEL_MISC_RECLAIMABLE, sign * HPAGE_PMD_NR);
 }
 
-/* memory_failure() can only mark a page that is in use by the kernel. */
-static bool poisoned(struct folio *folio)
-{
-	int i;
-
-	for (i = 0; IS_ENABLED(CONFIG_MEMORY_FAILURE) && i < HPAGE_PMD_NR; i++)
-		if (PageHWPoison(folio_page(folio, i)))
-			return true;
-	return false;
-}
-
-struct folio *cbmm_pool_take(int node)
+struct folio *cbmm_pool_take(int node, struct mm_struct *mm)
 {
 	struct pool *pool = &pools[node];
 	struct folio *folio;
@@ -62,8 +55,8 @@ struct folio *cbmm_pool_take(int node)
 		cbmm_pool_counted(node, -1);
 	}
 	account(folio, -1);
-	/* Leaked on purpose: freeing it would hand the bad page to someone else. */
-	return poisoned(folio) ? NULL : folio;
+	cbmm_charge_page(mm, folio);
+	return cbmm_poisoned(folio) ? NULL : folio;
 }
 
 bool cbmm_pool_may_fill(int node)
@@ -72,28 +65,39 @@ bool cbmm_pool_may_fill(int node)
 	       time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
 }
 
+static bool begin_page(struct pool *pool, int node, bool from_stock)
+{
+	pool->zeroed = !from_stock && cbmm_allocator_zeroes();
+	pool->filled = 0;
+	if (from_stock)
+		pool->filling = cbmm_stock_take(node);
+	if (!from_stock)
+		pool->filling = __folio_alloc_node(CBMM_GFP, PMD_ORDER, node);
+	if (pool->filling)
+		account(pool->filling, 1);
+	return pool->filling;
+}
+
 /* Zero one more chunk. Returns its size in bytes, or -errno. */
-long cbmm_pool_fill_step(int node)
+long cbmm_pool_fill_step(int node, bool from_stock)
 {
 	struct pool *pool = &pools[node];
 	size_t size = CHUNK;
+	u64 began;
 
 	guard(spinlock)(&pool->fill_lock);
+	began = local_clock();
 	if (!cbmm_pool_may_fill(node))
 		return -EBUSY;
-	if (!pool->filling) {
-		pool->filling = __folio_alloc_node(CBMM_GFP, PMD_ORDER, node);
-		if (!pool->filling)
-			return -ENOMEM;
-		account(pool->filling, 1);
-		pool->filled = 0;
-	}
+	if (!pool->filling && !begin_page(pool, node, from_stock))
+		return -ENOMEM;
 
-	if (cbmm_allocator_zeroes())
+	if (pool->zeroed)
 		size = PMD_SIZE;
 	else
 		clear_pages_nocache(folio_address(pool->filling) + pool->filled, size);
 	pool->filled += size;
+	cbmm_bill_page(pool->filling, local_clock() - began);
 
 	if (pool->filled == PMD_SIZE) {
 		guard(spinlock)(&pool->lock);
@@ -136,7 +140,7 @@ static unsigned int release(int node, unsigned int keep, unsigned long start_pfn
 
 	list_for_each_entry_safe(folio, next, &folios, lru) {
 		account(folio, -1);
-		if (!poisoned(folio))
+		if (!cbmm_poisoned(folio))
 			folio_put(folio);
 		released++;
 	}

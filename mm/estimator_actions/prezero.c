@@ -2,10 +2,8 @@
 /* kprezerod: keeps a node's pool as large as the demand for it. */
 #include <linux/freezer.h>
 #include <linux/kthread.h>
-#include <linux/memory.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/stat.h>
-#include <linux/slab.h>
 
 #include "../estimator.h"
 #include "../estimator_state/costs.h"
@@ -17,22 +15,25 @@
 #include "thread.h"
 
 struct prezeroer {
-	struct cbmm_thread thread;
 	unsigned long next_halving;
 	u64 backoff_ns;
 	int node;
-} ____cacheline_aligned;
+};
 
-static struct prezeroer *prezeroers __ro_after_init;
-/* Should each node with memory have a thread? Under the memory hotplug lock. */
-static bool running;
+static int prezero_thread(void *node);
+
+static struct cbmm_crew prezeroers = {
+	.work = prezero_thread,
+	.policy = SCHED_IDLE,
+	.name = "kprezerod",
+};
 
 void cbmm_prezero_wake_all(void)
 {
 	int node;
 
 	for_each_node_state(node, N_MEMORY)
-		cbmm_thread_wake(&prezeroers[node].thread);
+		cbmm_crew_wake(&prezeroers, node);
 }
 
 /* After a process has lost its profile: the last one to go leaves pools that nobody wants. */
@@ -44,7 +45,7 @@ void cbmm_prezero_review(void)
 		return;
 	for_each_node_state(node, N_MEMORY)
 		if (cbmm_pool_count(node))
-			cbmm_thread_wake(&prezeroers[node].thread);
+			cbmm_crew_wake(&prezeroers, node);
 }
 
 /* The node is short of memory. Returns the base pages freed. */
@@ -65,9 +66,9 @@ static void set_expected(struct mm_estimator *est, int node, unsigned int blocks
 		node = old_node;
 	if (!cbmm_demand_expect(est, node, blocks))
 		return;
-	cbmm_thread_wake(&prezeroers[node].thread);
+	cbmm_crew_wake(&prezeroers, node);
 	if (node != old_node)
-		cbmm_thread_wake(&prezeroers[old_node].thread);
+		cbmm_crew_wake(&prezeroers, old_node);
 }
 
 /* The process has this many untouched blocks that would take a page from the pool. */
@@ -103,7 +104,10 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 		}
 	}
 	mmap_read_unlock(est->mm);
+	if (!blocks)
+		return;
 
+	cbmm_demand_renew(est);
 	guard(spinlock)(&est->lock);
 	set_expected(est, node, min_t(unsigned long, est->expected + blocks, CBMM_MAX_EXPECTED));
 }
@@ -115,10 +119,11 @@ void cbmm_prezero_wanted(struct mm_estimator *est, const struct cbmm_inputs *fau
 
 	if (!cbmm_pool_enabled())
 		return;
+	cbmm_demand_renew(est);
 	cbmm_demand_fault(est, fault->node, !ahead, took);
 	scoped_guard(spinlock, &est->lock)
 		set_expected(est, fault->node, max(est->expected ? est->expected - 1 : 0, ahead));
-	cbmm_thread_wake(&prezeroers[fault->node].thread);
+	cbmm_crew_wake(&prezeroers, fault->node);
 }
 
 /* Carry out a grant, as long as the CPU stays idle. Returns whether it got anywhere. */
@@ -134,7 +139,7 @@ static bool fill(struct cbmm_decision *d)
 		/* Even the idle class is given some of a busy CPU. */
 		if (other_task_runnable() || kthread_should_stop())
 			break;
-		size = cbmm_pool_fill_step(in->node);
+		size = cbmm_pool_fill_step(in->node, in->supply == CBMM_SUPPLY_STOCK);
 		if (size < 0)
 			break;
 		zeroed += size;
@@ -181,77 +186,38 @@ static u64 tend(struct prezeroer *p)
 	return p->backoff_ns;
 }
 
-static int prezero_thread(void *data)
+static int prezero_thread(void *node)
 {
-	struct prezeroer *p = data;
+	struct prezeroer p = { .node = (long)node };
 
 	set_freezable();
 	while (!kthread_should_stop()) {
-		u64 ns = tend(p);
+		u64 ns = tend(&p);
 
 		if (ns)
-			cbmm_thread_sleep(&p->thread, p->node, ns);
+			cbmm_crew_sleep(&prezeroers, p.node, ns);
 		try_to_freeze();
 	}
 	return 0;
 }
 
-/* A thread outlives its node's memory, asleep. */
-static int start_threads(void)
-{
-	char name[TASK_COMM_LEN];
-	int node, err = 0;
-
-	for_each_node_state(node, N_MEMORY) {
-		struct prezeroer *p = &prezeroers[node];
-
-		if (rcu_access_pointer(p->thread.task))
-			continue;
-		p->node = node;
-		snprintf(name, sizeof(name), "kprezerod%d", node % MAX_NUMNODES);
-		err = cbmm_thread_start(&p->thread, prezero_thread, p, node, SCHED_IDLE,
-					name) ?: err;
-	}
-	return err;
-}
-
-static int __maybe_unused memory_changed(struct notifier_block *nb, unsigned long action, void *arg)
-{
-	if (action == MEM_ONLINE && running)
-		start_threads();
-	return NOTIFY_OK;
-}
-
 int cbmm_prezero_start(void)
 {
-	int err;
-
-	get_online_mems();
-	running = true;
-	err = start_threads();
-	put_online_mems();
-	return err;
+	return cbmm_crew_start(&prezeroers);
 }
 
 void cbmm_prezero_stop(void)
 {
 	int node;
 
-	get_online_mems();
-	running = false;
+	cbmm_crew_stop(&prezeroers);
 	for_each_node(node) {
-		cbmm_thread_stop(&prezeroers[node].thread);
 		cbmm_pool_trim(node, 0);
 		cbmm_demand_fade(node, true);
 	}
-	put_online_mems();
 }
 
 int __init cbmm_prezero_init(void)
 {
-	prezeroers = kvcalloc(nr_node_ids, sizeof(*prezeroers), GFP_KERNEL);
-	if (!prezeroers)
-		return -ENOMEM;
-	hotplug_memory_notifier(memory_changed, DEFAULT_CALLBACK_PRI);
-	return cbmm_pool_state_init() ?: cbmm_pool_init();
+	return cbmm_pool_state_init() ?: cbmm_pool_init() ?: cbmm_crew_init(&prezeroers);
 }

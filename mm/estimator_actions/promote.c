@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * kpromoted: surveys the processes in the queue, and collapses their best blocks.
+ * kpromoted: surveys the processes in its node's queue, and collapses their best blocks.
  *
  * khugepaged goes through every address space in order, at 16 MiB in ten seconds.
  * This thread looks only at governed processes whose pages have changed.
  *
  * It works at normal priority, because it holds other tasks' locks. It keeps to
- * its budget by resting between steps instead.
+ * its budget by resting between turns instead.
  */
 #include <linux/freezer.h>
 #include <linux/kthread.h>
@@ -15,76 +15,127 @@
 #include <linux/sched/stat.h>
 
 #include "../estimator_models/promotion.h"
+#include "charge.h"
 #include "own_work.h"
 #include "promote.h"
 #include "promote_queue.h"
-#include "promote_shares.h"
 #include "promote_work.h"
+#include "supply.h"
+
+struct promoter {
+	int node;
+	u64 counted_ns;			/* the thread's CPU time, up to its last lap */
+};
+
+static u64 lap(struct promoter *promoter)
+{
+	u64 before = promoter->counted_ns;
+
+	promoter->counted_ns = task_sched_runtime(current);
+	return promoter->counted_ns - before;
+}
+
+/* What a process has paid for is outside the budget. */
+static void work_off_credit(struct promoter *promoter)
+{
+	if (cbmm_supply_prepaid_turn(promoter->node))
+		cbmm_supply_spend(promoter->node, lap(promoter));
+}
 
 /*
  * Rest until @spent_ns is within the budget: the idle one if nothing else wants
  * this CPU by then, or else the busy one.
  */
-static void rest(u64 spent_ns)
+static void rest(struct promoter *promoter, u64 spent_ns)
 {
-	u64 began = ktime_get_ns(), rested;
+	u64 began = ktime_get_ns(), rested = 0;
 
 	while (!kthread_should_stop()) {
 		unsigned int percent = other_task_runnable() ? cbmm_setting(promote_busy_percent) :
 							       cbmm_setting(promote_idle_percent);
 		u64 owed = cbmm_rest_owed(spent_ns, percent);
 
-		rested = ktime_get_ns() - began;
 		if (rested >= owed)
 			break;
-		cbmm_thread_sleep(NULL, NUMA_NO_NODE, cbmm_next_nap(owed, rested));
+		cbmm_crew_sleep(&cbmm_promoters, promoter->node, cbmm_next_nap(owed, rested));
+		work_off_credit(promoter);
+		rested = ktime_get_ns() - began;
 	}
 	cond_resched();
 }
 
-static int promote_thread(void *unused)
+/* Returns the time since the last lap. */
+static u64 serve(struct promoter *promoter, struct mm_estimator *est)
 {
-	u64 paid = 0;
+	struct cbmm_turn turn = {};
+	u64 spent;
+
+	cbmm_demand_own_work(est);
+	cbmm_promote_turn(est, &turn);
+	cbmm_offer_own_work(est);
+	spent = lap(promoter);
+	/* The stock is paid for by whoever takes it. */
+	cbmm_charge(est->mm, spent - turn.on_stock_ns);
+	cbmm_promote_served(est, spent);
+	mmput_async(est->mm);
+	return spent;
+}
+
+static void sleep_until(struct promoter *promoter, unsigned long wake_at)
+{
+	unsigned long now = jiffies;
+
+	if (wake_at > now)
+		cbmm_crew_sleep(&cbmm_promoters, promoter->node, wake_at == CBMM_NEVER ?
+				CBMM_FOREVER : jiffies64_to_nsecs(wake_at - now));
+	cond_resched();
+	work_off_credit(promoter);
+	lap(promoter);
+}
+
+static int promote_thread(void *node)
+{
+	struct promoter promoter = { .node = (long)node };
 
 	set_freezable();
 	while (!kthread_should_stop()) {
-		u64 began = task_sched_runtime(current), now;
-		unsigned long wake_at, tick;
-		struct mm_estimator *est = cbmm_promote_pick(&wake_at);
+		struct mm_estimator *est;
+		unsigned long wake_at;
 
+		try_to_freeze();
+		est = cbmm_promote_pick(promoter.node, &wake_at);
 		if (est) {
-			cbmm_demand_own_work(est);
-			cbmm_promote_turn(est);
-			cbmm_offer_own_work(est);
-			now = task_sched_runtime(current);
-			cbmm_share_charge(&est->promotion, now - began);
-			mmput_async(est->mm);
-			rest(now - paid);
-			paid = now;
-			try_to_freeze();
+			rest(&promoter, serve(&promoter, est));
 			continue;
 		}
-
-		tick = jiffies;
-		if (wake_at > tick)
-			cbmm_thread_sleep(&cbmm_promoter, NUMA_NO_NODE,
-					  wake_at == CBMM_NEVER ? CBMM_FOREVER :
-					  jiffies64_to_nsecs(wake_at - tick));
-		cond_resched();
-		paid = task_sched_runtime(current);
+		if (cbmm_supply_turn(promoter.node, &wake_at)) {
+			rest(&promoter, lap(&promoter));
+			continue;
+		}
+		sleep_until(&promoter, wake_at);
 	}
 	return 0;
 }
 
 int cbmm_promote_start(void)
 {
-	/* A batch task does not preempt anybody when it wakes. */
-	return cbmm_thread_start(&cbmm_promoter, promote_thread, NULL, NUMA_NO_NODE, SCHED_BATCH,
-				 "kpromoted");
+	return cbmm_crew_start(&cbmm_promoters);
 }
 
 void cbmm_promote_stop(void)
 {
-	cbmm_thread_stop(&cbmm_promoter);
+	cbmm_crew_stop(&cbmm_promoters);
 	cbmm_drop_surveys();
+}
+
+int __init cbmm_promote_init(void)
+{
+	/* A batch task does not preempt anybody when it wakes. */
+	cbmm_promoters = (struct cbmm_crew) {
+		.work = promote_thread,
+		.policy = SCHED_BATCH,
+		.name = "kpromoted",
+		.bare_first_name = true,
+	};
+	return cbmm_promote_queue_init() ?: cbmm_crew_init(&cbmm_promoters);
 }

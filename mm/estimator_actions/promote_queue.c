@@ -1,79 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The processes that wait for promotion, and which is next.
+ * The processes that wait for promotion, on the node where each last ran.
  *
- * A process joins when its pages change, and is due once it has paused. Among the
- * users whose turn it is, the best block goes first.
+ * A process joins when its pages change. It waits for its time, which for a survey
+ * is when it has paused, and then for its turn. No step here walks the processes.
  */
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "../estimator_models/promotion.h"
+#include "../estimator_state/pool.h"
 #include "promote_queue.h"
 #include "promote_shares.h"
 
-struct cbmm_thread cbmm_promoter;
+/* The processes that are moved on under one hold of the lock */
+#define MAX_ADMITTED	16
 
-/* Faults add to arrivals, so that they never wait for a walk of the queue. */
-static LIST_HEAD(arrivals);
-static DEFINE_SPINLOCK(arrivals_lock);
-static LIST_HEAD(queue);
-static DEFINE_MUTEX(queue_lock);
+struct queue {
+	struct rb_root_cached waiting;		/* by time */
+	unsigned long wakes_at;			/* the thread; 0 if it will look again anyway */
+	struct cbmm_shares_of_node shares;
+};
 
-void cbmm_promote_exit(struct mm_estimator *est)
+struct cbmm_crew cbmm_promoters;
+
+static struct queue *queues __ro_after_init;
+static u64 arrivals;
+/* For all nodes, since processes move. A process takes it at most twice for each survey. */
+static DEFINE_SPINLOCK(queue_lock);
+
+static struct mm_estimator *process_of(struct cbmm_promotion *p)
 {
-	scoped_guard(spinlock, &arrivals_lock)
-		list_del(&est->promotion.arrival);
-	scoped_guard(mutex, &queue_lock)
-		list_del(&est->promotion.link);
-	kfree(est->promotion.survey);
-}
-
-/* Have the process surveyed soon. Takes the global lock once for each survey. */
-void cbmm_promote_kick(struct mm_estimator *est)
-{
-	struct cbmm_promotion *p = &est->promotion;
-	unsigned long now = jiffies;
-
-	if (READ_ONCE(p->last_change) != now)
-		WRITE_ONCE(p->last_change, now);
-	if (test_bit(0, &p->changed) || test_and_set_bit(0, &p->changed))
-		return;
-
-	WRITE_ONCE(p->first_change, now);
-	scoped_guard(spinlock, &arrivals_lock)
-		list_move_tail(&p->arrival, &arrivals);
-	cbmm_thread_wake(&cbmm_promoter);
-}
-
-void cbmm_promote_kick_all(void)
-{
-	struct mm_estimator *est;
-
-	guard(spinlock)(&cbmm_processes_lock);
-	list_for_each_entry(est, &cbmm_processes, link)
-		cbmm_promote_kick(est);
-}
-
-unsigned long cbmm_promote_queue_length(void)
-{
-	struct cbmm_promotion *p;
-	unsigned long blocks = 0;
-
-	guard(mutex)(&queue_lock);
-	list_for_each_entry(p, &queue, link)
-		blocks += READ_ONCE(p->queued);
-	return blocks;
+	return container_of(p, struct mm_estimator, promotion);
 }
 
 /* Times are plain jiffies, which do not wrap in 64 bits. */
 static unsigned long survey_due(const struct cbmm_promotion *p)
 {
 	unsigned long due = p->retry_ms && !p->survey ? p->retry_at : CBMM_NEVER;
+	const struct cbmm_changes *changes = &p->changes;
+	unsigned long settled;
 
-	if (test_bit(0, &p->changed))
-		due = min3(due, READ_ONCE(p->last_change) + msecs_to_jiffies(CBMM_SETTLE_MS),
-			   READ_ONCE(p->first_change) + msecs_to_jiffies(CBMM_MAX_UNSETTLED_MS));
+	if (cbmm_has_changed(changes)) {
+		settled = min(READ_ONCE(changes->last) + msecs_to_jiffies(CBMM_SETTLE_MS),
+			      READ_ONCE(changes->first) + msecs_to_jiffies(CBMM_MAX_UNSETTLED_MS));
+		due = min(due, cbmm_changed_much(changes) ? settled : max(settled, p->quiet_until));
+	}
 	return max(due, p->next_survey);
 }
 
@@ -84,71 +55,145 @@ bool cbmm_survey_is_due(const struct cbmm_promotion *p)
 	return survey_due(p) <= now;
 }
 
-static unsigned long work_due(const struct cbmm_promotion *p)
+static unsigned long work_due(struct cbmm_promotion *p)
 {
-	return max(p->survey ? 0 : survey_due(p), p->paused_until);
+	struct mm_estimator *est = process_of(p);
+	unsigned long due = p->survey ? 0 : survey_due(p);
+
+	if (READ_ONCE(est->expected))
+		due = min(due, READ_ONCE(est->expected_until));
+	return max(due, READ_ONCE(p->paused_until));
 }
 
-/* Surveys come first: they may find something better than anything that is queued. */
-static u64 urgency(const struct cbmm_promotion *p)
+/* The newest newcomer goes first, and the best block. One that is half copied is finished. */
+static void admit(struct queue *queue, struct cbmm_promotion *p)
 {
-	return p->surveying || cbmm_survey_is_due(p) ? U64_MAX : p->best_net;
+	bool has_blocks = p->survey && !p->surveying;
+	u64 net = has_blocks ? READ_ONCE(p->best_net) : 0, key;
+	enum cbmm_lane lane;
+
+	if (!p->survey)
+		p->arrival = ++arrivals;
+	lane = cbmm_lane_of(p->served_ns, has_blocks,
+			    p->survey ? p->changed_much : cbmm_changed_much(&p->changes));
+	if (lane == CBMM_LANE_SURVEYS)
+		key = ++arrivals;
+	else
+		key = ~(lane == CBMM_LANE_BLOCKS || net == U64_MAX ? net : p->arrival);
+	cbmm_shares_add(&queue->shares, process_of(p), lane, key);
 }
 
-static void admit_arrivals(void)
+/* Put the process where it now belongs. Returns when it is due. */
+static unsigned long place(struct cbmm_promotion *p)
 {
-	struct cbmm_promotion *p, *next;
+	struct queue *queue = &queues[p->node];
+	unsigned long due = work_due(p), now = jiffies;
 
-	guard(spinlock)(&arrivals_lock);
-	list_for_each_entry_safe(p, next, &arrivals, arrival) {
-		list_del_init(&p->arrival);
-		list_move_tail(&p->link, &queue);
+	cbmm_leave_line(p);
+	if (due <= now)
+		admit(queue, p);
+	else if (due != CBMM_NEVER)
+		cbmm_line_up(p, &queue->waiting, due);
+	return due;
+}
+
+static void place_and_wake(struct cbmm_promotion *p)
+{
+	struct queue *queue = &queues[p->node];
+	unsigned long due = place(p);
+
+	if (due < queue->wakes_at) {
+		queue->wakes_at = 0;
+		cbmm_promoter_wake(p->node);
 	}
 }
 
-/* The process to work for, with a user of its mm; or NULL, and when to look again. */
-struct mm_estimator *cbmm_promote_pick(unsigned long *wake_at)
+/* After the process's time may have come nearer. */
+void cbmm_promote_requeue(struct mm_estimator *est)
 {
-	struct cbmm_promotion *p, *next, *best = NULL;
-	unsigned long now = jiffies;
+	struct cbmm_promotion *p = &est->promotion;
+
+	guard(spinlock)(&queue_lock);
+	if (current->mm == est->mm)
+		p->node = numa_mem_id();
+	if (!p->being_served)
+		place_and_wake(p);
+}
+
+void __cbmm_promote_kick(struct mm_estimator *est, unsigned long start, unsigned long len)
+{
+	if (cbmm_note_change(&est->promotion.changes, start, len))
+		cbmm_promote_requeue(est);
+}
+
+/* The profile or a setting has changed, and so may any verdict. */
+void cbmm_promote_rescan(struct mm_estimator *est)
+{
+	cbmm_demand_renew(est);
+	__cbmm_promote_kick(est, 0, TASK_SIZE_MAX);
+}
+
+void cbmm_promote_rescan_all(void)
+{
 	struct mm_estimator *est;
-	u64 least = U64_MAX;
 
-	*wake_at = CBMM_NEVER;
-	guard(mutex)(&queue_lock);
-	admit_arrivals();
-	list_for_each_entry_safe(p, next, &queue, link) {
-		unsigned long due = work_due(p);
+	guard(spinlock)(&cbmm_processes_lock);
+	list_for_each_entry(est, &cbmm_processes, link)
+		cbmm_promote_rescan(est);
+}
 
-		if (due == CBMM_NEVER) {
-			list_del_init(&p->link);
-			continue;
-		}
-		*wake_at = min(*wake_at, due);
-		if (due > now)
-			continue;
-		if (!p->survey)
-			cbmm_share_assign(container_of(p, struct mm_estimator, promotion));
-		least = min(least, cbmm_share_used(p));
+void cbmm_promote_exit(struct mm_estimator *est)
+{
+	scoped_guard(spinlock, &queue_lock)
+		cbmm_leave_line(&est->promotion);
+	kfree(est->promotion.survey);
+}
+
+unsigned long cbmm_promote_queue_length(void)
+{
+	struct mm_estimator *est;
+	unsigned long blocks = 0;
+
+	guard(spinlock)(&cbmm_processes_lock);
+	list_for_each_entry(est, &cbmm_processes, link)
+		blocks += READ_ONCE(est->promotion.queued);
+	return blocks;
+}
+
+/* The process to serve, with a user of its mm; or NULL, and when to look again. */
+struct mm_estimator *cbmm_promote_pick(int node, unsigned long *wake_at)
+{
+	struct queue *queue = &queues[node];
+	unsigned long now = jiffies;
+	struct cbmm_promotion *p;
+
+	guard(spinlock)(&queue_lock);
+	queue->wakes_at = 0;
+	for (int i = 0; i < MAX_ADMITTED && (p = cbmm_first_in(&queue->waiting)) && p->key <= now; i++)
+		place_and_wake(p);
+
+	while ((p = cbmm_shares_next(&queue->shares))) {
+		cbmm_leave_line(p);
+		p->being_served = mmget_not_zero(process_of(p)->mm);
+		if (p->being_served)
+			return process_of(p);
 	}
-	if (least == U64_MAX)
-		return NULL;
-	cbmm_share_set_least(least);
+	p = cbmm_first_in(&queue->waiting);
+	*wake_at = p ? p->key : CBMM_NEVER;
+	queue->wakes_at = *wake_at;
+	return NULL;
+}
 
-	list_for_each_entry(p, &queue, link)
-		if (work_due(p) <= now && cbmm_has_turn(cbmm_share_used(p), least) &&
-		    (!best || urgency(p) > urgency(best)))
-			best = p;
-	if (!best)
-		return NULL;
+/* The end of a turn, before the user of the mm is dropped. */
+void cbmm_promote_served(struct mm_estimator *est, u64 ns)
+{
+	struct cbmm_promotion *p = &est->promotion;
 
-	est = container_of(best, struct mm_estimator, promotion);
-	if (!mmget_not_zero(est->mm)) {
-		list_del_init(&best->link);
-		return NULL;
-	}
-	list_move_tail(&best->link, &queue);
-	return est;
+	guard(spinlock)(&queue_lock);
+	cbmm_share_charge(p, ns);
+	p->served_ns += ns;
+	p->being_served = false;
+	place_and_wake(p);
 }
 
 void cbmm_drop_survey(struct cbmm_promotion *p)
@@ -159,14 +204,28 @@ void cbmm_drop_survey(struct cbmm_promotion *p)
 	WRITE_ONCE(p->queued, 0);
 }
 
-/* Once the thread has stopped. */
+static void lock_and_drop_survey(struct mm_estimator *est, void *unused)
+{
+	guard(mutex)(&est->promotion.lock);
+	cbmm_drop_survey(&est->promotion);
+}
+
+/* Once the threads have stopped. */
 void cbmm_drop_surveys(void)
 {
-	struct cbmm_promotion *p;
+	struct mm_estimator *est;
 
-	guard(mutex)(&queue_lock);
-	list_for_each_entry(p, &queue, link) {
-		guard(mutex)(&p->lock);
-		cbmm_drop_survey(p);
-	}
+	guard(spinlock)(&cbmm_processes_lock);
+	list_for_each_entry(est, &cbmm_processes, link)
+		cbmm_visit(est, lock_and_drop_survey, NULL);
+}
+
+int __init cbmm_promote_queue_init(void)
+{
+	queues = kvcalloc(nr_node_ids, sizeof(*queues), GFP_KERNEL);
+	if (!queues)
+		return -ENOMEM;
+	for (int node = 0; node < nr_node_ids; node++)
+		cbmm_shares_init(&queues[node].shares);
+	return 0;
 }

@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A round of promotion for one process, in steps: a survey, and then its best blocks. */
+#include <linux/cpu.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 
 #include "../estimator.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/log.h"
+#include "../estimator_state/machine.h"
+#include "../internal.h"
+#include "charge.h"
 #include "collapse.h"
+#include "compact.h"
 #include "prezero.h"
 #include "promote_queue.h"
 #include "promote_work.h"
+#include "supply.h"
 #include "survey.h"
 #include "zero_page.h"
 
@@ -32,29 +40,66 @@ static struct cbmm_survey *alloc_survey(struct mm_struct *mm)
 	return survey;
 }
 
+/* Only what has changed, unless other blocks wait, or looking at all of them is cheap. */
 static void begin_survey(struct mm_estimator *est)
 {
 	struct cbmm_promotion *p = &est->promotion;
+	bool whole = p->survey || p->retry_ms || time_after_eq(jiffies, p->next_whole_survey);
+	struct cbmm_survey *survey = p->survey ?: alloc_survey(est->mm);
 
-	p->survey = p->survey ?: alloc_survey(est->mm);
-	if (!p->survey) {
+	if (!survey) {
 		p->paused_until = jiffies + HZ;
 		return;
 	}
 	/* For a process that was not governed, or found no block free, at its load or exec. */
 	cbmm_hold_zero_page(est);
-	memset(p->survey, 0, offsetof(struct cbmm_survey, best));
+	memset(survey, 0, offsetof(struct cbmm_survey, best));
+	p->survey = survey;
 	p->surveying = true;
 	WRITE_ONCE(p->queued, 0);
-	/* A full barrier: the survey sees every change that did not set the bit again. */
-	if (test_and_clear_bit(0, &p->changed))
+	p->changed_much = cbmm_take_changes(&p->changes, &survey->cursor, &survey->end) &
+			  BIT(CBMM_CHANGED_MUCH);
+	if (p->changed_much)
 		p->retry_ms = 0;
+	survey->whole = whole;
+	survey->whole |= !cbmm_demand_has_lapsed(est);
+	if (survey->whole) {
+		survey->cursor = 0;
+		survey->end = TASK_SIZE_MAX;
+	}
 }
 
-static void end_round(struct cbmm_promotion *p)
+static bool runs_on(struct mm_struct *mm, int cpu)
 {
+	struct task_struct *owner, *thread;
+
+	guard(rcu)();
+	owner = rcu_dereference(mm->owner);
+	if (owner)
+		for_each_thread(owner, thread)
+			if (task_cpu(thread) == cpu)
+				return true;
+	return false;
+}
+
+/* A page that waits in another CPU's batch cannot be moved. */
+static void drain_batches(struct mm_struct *mm)
+{
+	int cpu;
+
+	guard(cpus_read_lock)();
+	for_each_online_cpu(cpu)
+		if (!cpu_is_isolated(cpu) || runs_on(mm, cpu))
+			lru_add_drain_on(cpu);
+}
+
+static void end_round(struct mm_estimator *est)
+{
+	struct cbmm_promotion *p = &est->promotion;
 	const struct cbmm_survey *survey = p->survey;
 
+	p->quiet_ms = cbmm_next_quiet_ms(p->quiet_ms, p->changed_much || survey->promoted);
+	p->quiet_until = jiffies + msecs_to_jiffies(p->quiet_ms);
 	if (survey->overflowed && survey->promoted) {
 		p->retry_ms = CBMM_MIN_RETRY_MS;
 		p->retry_at = 0;
@@ -68,7 +113,7 @@ static void end_round(struct cbmm_promotion *p)
 
 	/* That may be an LRU batch, which an idle CPU keeps for ever. */
 	if (survey->held && p->retry_ms == CBMM_DRAIN_AT_RETRY_MS)
-		lru_add_drain_all();
+		drain_batches(est->mm);
 
 	/* Blocks that always fail must not hide all the lesser ones. */
 	if (!survey->overflowed)
@@ -91,6 +136,9 @@ static void continue_survey(struct mm_estimator *est)
 	if (p->surveying)
 		return;
 	p->next_survey = jiffies + nsecs_to_jiffies(survey->spent_ns * CBMM_SURVEY_REST);
+	if (!survey->whole)
+		return;
+	p->next_whole_survey = jiffies + nsecs_to_jiffies(survey->spent_ns * CBMM_WHOLE_SURVEY_REST);
 	cbmm_prezero_expect(est, survey->untouched);
 }
 
@@ -113,6 +161,30 @@ static void continue_gathering(struct mm_estimator *est)
 		conclude(est, &survey->gather.decision);
 }
 
+/* Carry out the decision in the survey, whose huge page is at hand. */
+static void begin_block(struct mm_estimator *est)
+{
+	struct cbmm_survey *survey = est->promotion.survey;
+	struct cbmm_decision *d = &survey->gather.decision;
+
+	if (cbmm_acts(d) && d->estimate.in.grows) {
+		survey->gathering = true;
+		/* Before another process takes the page. */
+		if (d->estimate.in.supply == CBMM_SUPPLY_COMPACT)
+			continue_gathering(est);
+		return;
+	}
+	if (cbmm_acts(d))
+		cbmm_collapse(est, d);
+	conclude(est, d);
+}
+
+static bool lacks_stock(const struct cbmm_decision *d)
+{
+	return cbmm_acts(d) && d->estimate.in.supply == CBMM_SUPPLY_COMPACT &&
+	       !cbmm_stock_count(d->estimate.in.node);
+}
+
 /*
  * Takes over mmap_lock. The survey may be stale, so the block is judged afresh.
  * False if it is left for the promotion thread: it cannot be done in short steps.
@@ -120,30 +192,57 @@ static void continue_gathering(struct mm_estimator *est)
 static bool promote_best(struct mm_estimator *est, bool own)
 {
 	struct cbmm_survey *survey = est->promotion.survey;
-	unsigned long address = survey->best[survey->nr - 1].address;
-	struct cbmm_decision d;
-	bool found = cbmm_decide_block(&d, est, address, CBMM_POINT_PROMOTE);
+	struct cbmm_decision *d = &survey->gather.decision;
+	bool found;
 
+	survey->gather = (struct cbmm_gather) {};
+	found = cbmm_decide_block(d, est, survey->best[survey->nr - 1].address, CBMM_POINT_PROMOTE);
 	mmap_read_unlock(est->mm);
-	if (own && found && cbmm_acts(&d) &&
-	    (!d.estimate.in.grows || d.estimate.in.supply == CBMM_SUPPLY_COMPACT))
+	if (own && found && cbmm_acts(d) && !d->estimate.in.grows)
 		return false;
+	survey->awaits_stock = found && lacks_stock(d);
+	if (survey->awaits_stock)
+		return true;
 	survey->nr--;
-	if (!found)
-		return true;
-
-	if (cbmm_acts(&d) && d.estimate.in.grows) {
-		survey->gather = (struct cbmm_gather) { .decision = d };
-		survey->gathering = true;
-		/* Compact now, since the next step may be the process's own. */
-		if (d.estimate.in.supply == CBMM_SUPPLY_COMPACT)
-			continue_gathering(est);
-		return true;
-	}
-	if (cbmm_acts(&d))
-		cbmm_collapse(est, &d);
-	conclude(est, &d);
+	if (found)
+		begin_block(est);
 	return true;
+}
+
+/* A turn at making the next block's page. A thread of the process only pays for one. */
+static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
+{
+	struct cbmm_survey *survey = est->promotion.survey;
+	const struct cbmm_decision *d = &survey->gather.decision;
+	int node = d->estimate.in.node;
+	struct cbmm_order order = cbmm_order_of(est->mm, node, d->estimate.benefit);
+
+	cbmm_supply_place(&order, node, 1);
+	if (turn->own) {
+		turn->on_stock_ns = cbmm_supply_prepay(node);
+		return;
+	}
+	turn->on_stock_ns = cbmm_compact_turn(node, &order);
+	if (!turn->on_stock_ns)
+		WRITE_ONCE(est->promotion.paused_until, jiffies + 1);
+	/* That node's thread finishes or frees what this process leaves. */
+	if (node != est->promotion.node)
+		cbmm_promoter_wake(node);
+}
+
+/* Otherwise the block is judged again, and finds the page or a reason to do without. */
+static bool still_awaits_stock(struct mm_estimator *est)
+{
+	struct cbmm_survey *survey = est->promotion.survey;
+	const struct cbmm_decision *d = &survey->gather.decision;
+	int node = d->estimate.in.node;
+	struct cbmm_order order;
+
+	if (!survey->awaits_stock || !lacks_stock(d) || !cbmm_governs(est))
+		return false;
+	order = cbmm_order_of(est->mm, node, d->estimate.benefit);
+	return cbmm_can_compact(&order, node) && (cbmm_compact_under_way(node) ||
+						  !cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW));
 }
 
 static bool round_is_over(const struct cbmm_promotion *p)
@@ -151,11 +250,25 @@ static bool round_is_over(const struct cbmm_promotion *p)
 	return !p->surveying && !p->survey->nr && !p->survey->gathering;
 }
 
+/* For the queue, which does not take the lock. */
+static void publish(struct cbmm_promotion *p)
+{
+	const struct cbmm_survey *survey = p->survey;
+
+	if (p->surveying)
+		return;
+	WRITE_ONCE(p->queued, survey->nr);
+	if (survey->gathering)
+		WRITE_ONCE(p->best_net, U64_MAX);
+	else if (survey->nr)
+		WRITE_ONCE(p->best_net, survey->best[survey->nr - 1].net);
+}
+
 /* Part of a survey, a collapse, or a piece of one. False if no step can be taken now. */
-static bool take_step(struct mm_estimator *est, bool own)
+static bool take_step(struct mm_estimator *est, struct cbmm_turn *turn)
 {
 	struct cbmm_promotion *p = &est->promotion;
-	bool taken = true;
+	bool taken = true, own = turn->own;
 
 	if (round_is_over(p))
 		return false;
@@ -170,6 +283,10 @@ static bool take_step(struct mm_estimator *est, bool own)
 		WRITE_ONCE(p->paused_until, jiffies + 1);
 		return false;
 	}
+	if (still_awaits_stock(est)) {
+		await_stock(est, turn);
+		return own;
+	}
 	/* Waiting for one process's lock would hold up all the others. */
 	if (!mmap_read_trylock(est->mm)) {
 		WRITE_ONCE(p->paused_until, jiffies + 1);
@@ -180,21 +297,42 @@ static bool take_step(struct mm_estimator *est, bool own)
 	else
 		taken = promote_best(est, own);
 	p->survey->beyond_own_work = !taken;
-
-	if (!p->surveying) {
-		WRITE_ONCE(p->queued, p->survey->nr);
-		if (p->survey->nr)
-			WRITE_ONCE(p->best_net, p->survey->best[p->survey->nr - 1].net);
-	}
 	return taken;
 }
 
-static void take_turn(struct mm_estimator *est)
+/* Returns what the last step did. */
+static bool take_steps(struct mm_estimator *est, struct cbmm_turn *turn, u64 most_ns)
 {
 	struct cbmm_promotion *p = &est->promotion;
-	u64 until = local_clock() + cbmm_turn_ns(cbmm_grows(est));
+	u64 began = local_clock(), spent;
+	bool surveying = p->surveying, more;
 
-	if (!p->surveying && !(p->survey && p->survey->gathering) && cbmm_survey_is_due(p))
+	do {
+		more = take_step(est, turn);
+		spent = local_clock() - began;
+	} while (more && spent < most_ns);
+	if (!surveying)
+		p->survey->worked_ns += spent;
+	publish(p);
+	return more;
+}
+
+/* A new survey may find better blocks, but must not keep the known ones waiting. */
+static bool may_survey(const struct cbmm_promotion *p)
+{
+	const struct cbmm_survey *survey = p->survey;
+
+	return !survey || (!p->surveying && !survey->gathering &&
+			   cbmm_survey_has_repaid(survey->spent_ns, survey->worked_ns));
+}
+
+static void take_turn(struct mm_estimator *est, struct cbmm_turn *turn)
+{
+	struct cbmm_promotion *p = &est->promotion;
+
+	if (READ_ONCE(est->expected) && cbmm_demand_has_lapsed(est))
+		cbmm_prezero_expect(est, 0);
+	if (may_survey(p) && cbmm_survey_is_due(p))
 		begin_survey(est);
 	if (!p->survey)
 		return;
@@ -205,44 +343,47 @@ static void take_turn(struct mm_estimator *est)
 		return;
 	}
 
-	while (take_step(est, false) && local_clock() < until)
-		continue;
+	take_steps(est, turn, cbmm_turn_ns(cbmm_grows(est)));
 	/* The usual cause of a failure: a page waits in another CPU's batch. */
 	if (p->survey->failed && !p->survey->drained) {
 		p->survey->drained = true;
-		lru_add_drain_all();
+		drain_batches(est->mm);
 	}
 	if (round_is_over(p))
-		end_round(p);
+		end_round(est);
 }
 
 /* For the promotion thread, which alone begins and ends rounds. */
-void cbmm_promote_turn(struct mm_estimator *est)
+void cbmm_promote_turn(struct mm_estimator *est, struct cbmm_turn *turn)
 {
 	struct cbmm_promotion *p = &est->promotion;
 
+	if (cbmm_overdrawn(est->mm)) {
+		WRITE_ONCE(p->paused_until, jiffies + msecs_to_jiffies(CBMM_OVERDRAWN_MS));
+		return;
+	}
 	/* A thread of the process has it, and may be throttled. */
 	if (!mutex_trylock(&p->lock)) {
 		WRITE_ONCE(p->paused_until, jiffies + 1);
 		return;
 	}
-	take_turn(est);
+	take_turn(est, turn);
 	mutex_unlock(&p->lock);
 }
 
 /* One step, by a thread of the process. False if there is no more for it to do. */
-bool cbmm_promote_own_turn(struct mm_estimator *est)
+bool cbmm_promote_own_turn(struct mm_estimator *est, struct cbmm_turn *turn)
 {
 	struct cbmm_promotion *p = &est->promotion;
 	bool more;
 
 	if (!mutex_trylock(&p->lock))
 		return true;
-	more = p->survey && cbmm_governs(est) && cbmm_grows(est) && take_step(est, true);
+	more = p->survey && cbmm_governs(est) && cbmm_grows(est) && take_steps(est, turn, 0);
 	mutex_unlock(&p->lock);
 	if (!more) {
 		WRITE_ONCE(p->paused_until, 0);
-		cbmm_thread_wake(&cbmm_promoter);
+		cbmm_promote_requeue(est);
 	}
 	return more;
 }

@@ -4,8 +4,18 @@
 
 #include "../estimator_state/process.h"
 
+/**
+ * struct cbmm_turn - one turn at a process's promotion
+ * @own: it is taken by a thread of the process
+ * @on_stock_ns: the time that it spent on the stock; if @own, that it bought for that
+ */
+struct cbmm_turn {
+	bool own;
+	u64 on_stock_ns;
+};
+
 /* The caller holds a user of the mm, and no lock. */
-void cbmm_promote_turn(struct mm_estimator *est);
-bool cbmm_promote_own_turn(struct mm_estimator *est);
+void cbmm_promote_turn(struct mm_estimator *est, struct cbmm_turn *turn);
+bool cbmm_promote_own_turn(struct mm_estimator *est, struct cbmm_turn *turn);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_PROMOTE_WORK_H */

@@ -21,8 +21,11 @@
 #include "../estimator_state/touch.h"
 #include "../estimator_state/vma.h"
 #include "place.h"
+#include "promote_queue.h"
 #include "reservation.h"
 #include "step.h"
+#include "stock.h"
+#include "supply.h"
 #include "take_back.h"
 
 /* In a shorter step, fixed costs would pass for zeroing. It counts if none can be longer. */
@@ -67,6 +70,7 @@ static void taken(struct step *step, unsigned int pages, bool anchors)
 		step->guess.grounds = step->grounds;
 	cbmm_review_later(step->est, step->vmf->address, step->guess);
 	cbmm_speculate(step->est, false);
+	cbmm_promote_kick(step->est, step->vmf->address & PMD_MASK, pages * PAGE_SIZE);
 	count_vm_events(CBMM_STEP_PAGES, pages);
 }
 
@@ -101,18 +105,28 @@ static bool take_piece(struct step *step, struct cbmm_claim *claim, u64 alloc_ns
 	return nr;
 }
 
-/* A charged folio that is not zeroed, even under init_on_alloc. */
-static struct folio *allocate(struct step *step, struct cbmm_decision *d)
+static struct folio *get_folio(struct step *step, int order, enum cbmm_supply supply)
 {
-	int order = ilog2(d->estimate.in.pages);
 	struct cbmm_stopwatch watch;
 	struct folio *folio;
 
-	guard(fault_trace_alloc)();
+	if (supply == CBMM_SUPPLY_STOCK)
+		return cbmm_stock_buy(step->node, step->est->mm);
 	cbmm_stopwatch_start(&watch);
 	folio = __folio_alloc_node(CBMM_GFP | __GFP_SKIP_ZERO, order, step->node);
 	if (folio)
 		cbmm_learn(step->node, CBMM_COST_ALLOC + order, cbmm_stopwatch_read(&watch));
+	return folio;
+}
+
+/* A charged folio that is not zeroed, even under init_on_alloc. */
+static struct folio *allocate(struct step *step, struct cbmm_decision *d)
+{
+	int order = ilog2(d->estimate.in.pages);
+	struct folio *folio;
+
+	guard(fault_trace_alloc)();
+	folio = get_folio(step, order, d->estimate.in.supply);
 	/* A blocking mask would reclaim from the cgroup. */
 	if (folio && mem_cgroup_charge(folio, step->est->mm, GFP_TRANSHUGE_LIGHT)) {
 		folio_put(folio);
@@ -189,6 +203,8 @@ static bool reserve(struct step *step)
 	mapped = folio && !cbmm_claim_fresh(&claim, vmf->vma, vmf->pmd, vmf->address, folio) &&
 		 take_piece(step, &claim, 2 * cbmm_stopwatch_read(&watch));
 	record(step, &d, &watch, &growth->no_reservation_until);
+	if (d.estimate.in.supply == CBMM_SUPPLY_STOCK || d.reason == CBMM_REASON_NO_FREE_PAGE)
+		cbmm_supply_want(step->est->mm, step->node, d.estimate.in.worth_ns);
 	return mapped;
 }
 

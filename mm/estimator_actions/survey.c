@@ -11,6 +11,7 @@
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/census.h"
 #include "../estimator_state/log.h"
+#include "../estimator_state/pool.h"
 #include "../estimator_state/vma.h"
 #include "../internal.h"
 #include "survey.h"
@@ -64,7 +65,7 @@ static bool count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
 {
 	struct cbmm_decision d;
 
-	if (survey->untouched >= CBMM_MAX_EXPECTED)
+	if (survey->untouched >= CBMM_MAX_EXPECTED || cbmm_demand_has_lapsed(est))
 		return false;
 	cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, READ_ONCE(est->expected_node), NULL);
 	if (!cbmm_worth_prezeroing(&d.estimate))
@@ -120,10 +121,10 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey, unsi
 	struct vm_area_struct *vma;
 	unsigned int work = 0;
 
-	for_each_vma(vmi, vma) {
+	for_each_vma_range(vmi, vma, survey->end) {
 		if (cbmm_promotable(vma)) {
 			survey->cursor = ALIGN(max(survey->cursor, vma->vm_start), PMD_SIZE);
-			while (survey->cursor + PMD_SIZE <= vma->vm_end) {
+			while (survey->cursor + PMD_SIZE <= min(vma->vm_end, survey->end)) {
 				/* A contrived profile can make even a glance slow. */
 				if (work >= most || (work && need_resched()))
 					return false;

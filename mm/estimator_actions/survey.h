@@ -11,10 +11,13 @@
 /* One round of promotion for one process. */
 struct cbmm_survey {
 	unsigned long cursor;
+	unsigned long end;
 	u64 spent_ns;
+	u64 worked_ns;		/* on its blocks, since */
 	u64 floor;		/* once overflowed: the worth of the worst block kept */
 	unsigned int untouched;	/* blocks that are demand for the pool */
 	unsigned int nr;
+	bool whole;		/* it covers all of the address space */
 	bool overflowed;	/* there are more blocks than were kept */
 	bool waiting;		/* a block was refused for a reason that may pass */
 	bool held;		/* one because a page had another reference */
@@ -23,6 +26,7 @@ struct cbmm_survey {
 	bool drained;		/* the LRU batches of all CPUs */
 	bool beyond_own_work;	/* the next step is too long for the process to take */
 	bool gathering;		/* a block is being promoted in pieces */
+	bool awaits_stock;	/* for the block in gather.decision */
 	struct cbmm_gather gather;
 	struct cbmm_candidate best[2 * CBMM_SURVEY_KEEPS];	/* in the end, best last */
 };

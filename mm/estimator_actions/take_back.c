@@ -15,6 +15,7 @@
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/touch.h"
+#include "charge.h"
 #include "promote_queue.h"
 #include "take_back.h"
 #include "unused.h"
@@ -202,7 +203,7 @@ static struct cbmm_guess conclude(struct review *review, struct cbmm_guess guess
 	}
 	/* The block may be promoted now, or the pool may be wanted less. */
 	if (cbmm_guess_in_doubt(guess))
-		cbmm_promote_kick(est);
+		cbmm_promote_kick(est, review->block, PMD_SIZE);
 
 	if (outcome == CBMM_RIGHT_BUT_WAITING)
 		guess.waits++;
@@ -275,7 +276,7 @@ static void end_turn(struct mm_estimator *est, bool round_over)
 
 static void review_all(struct work_struct *work)
 {
-	u64 rested_at = task_sched_runtime(current), spent;
+	u64 now = task_sched_runtime(current), rested_at = now, began, spent;
 	struct mm_estimator *est;
 
 	while (!cbmm_off() && (est = begin_turn())) {
@@ -285,9 +286,12 @@ static void review_all(struct work_struct *work)
 		if (entry)
 			review_block(est, (*block)++ << PMD_SHIFT, cbmm_guess_of(entry));
 		end_turn(est, !entry);
+		began = now;
+		now = task_sched_runtime(current);
+		cbmm_charge(est->mm, now - began);
 		mmput_async(est->mm);
 
-		spent = task_sched_runtime(current) - rested_at;
+		spent = now - rested_at;
 		if (spent >= CBMM_REVIEW_BURST_NS) {
 			fsleep(cbmm_rest_owed(spent, CBMM_REVIEW_PERCENT) / NSEC_PER_USEC);
 			rested_at += spent;

@@ -104,12 +104,9 @@ void mm_estimator_reuse(struct vm_fault *vmf, struct folio *folio)
 		cbmm_reuse(vmf, folio);
 }
 
-void mm_estimator_pages_changed(struct mm_struct *mm)
+void mm_estimator_pages_changed(struct mm_struct *mm, unsigned long start, unsigned long len)
 {
-	struct mm_estimator *est = cbmm_of(mm);
-
-	if (!cbmm_promote_kicked(est) && cbmm_decides(est))
-		cbmm_promote_kick(est);
+	cbmm_promote_kick(cbmm_of(mm), start, len);
 }
 
 #ifdef CONFIG_CBMM_BPF

@@ -3,6 +3,7 @@
 #include <linux/sched/mm.h>
 
 #include "../estimator.h"
+#include "../estimator_actions/charge.h"
 #include "../estimator_actions/collapse.h"
 #include "../estimator_actions/promote_queue.h"
 #include "../estimator_state/census.h"
@@ -26,9 +27,10 @@ bool mm_estimator_collapse(struct vm_area_struct *vma, unsigned long address, bo
 			mmap_read_unlock(mm);
 			*mmap_locked = false;
 			cbmm_collapse(est, &d);
+			cbmm_charge(mm, d.took);
 		}
 		if (d.reason == CBMM_REASON_NO_FREE_PAGE)
-			cbmm_promote_kick(est);
+			cbmm_promote_kick(est, address, PMD_SIZE);
 		cbmm_record(est, &d);
 		mmput_async(mm);
 		if (!d.shadow)

@@ -54,6 +54,8 @@ void mm_estimator_mremap(struct mm_struct *mm, unsigned long from, unsigned long
 {
 	if (to != from)
 		cbmm_speculation_moved(cbmm_of(mm));
+	if (to != from)
+		cbmm_promote_kick(cbmm_of(mm), to, new_len);
 	if (to != from && old_len)
 		cbmm_review_copies(cbmm_of(mm), to, cbmm_of(mm), from, min(old_len, new_len));
 	if (!cbmm_off())
@@ -95,7 +97,7 @@ void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned l
 	if (cbmm_decides(est)) {
 		cbmm_prezero_mapped(est, start, end);
 		/* Growth may have completed a block whose first pages came too early. */
-		cbmm_promote_kick(est);
+		cbmm_promote_kick(est, start, end - start);
 	}
 	cbmm_populate(est, start, end);
 }
@@ -131,7 +133,7 @@ void mm_estimator_disturb(struct vm_area_struct *vma, unsigned long start, unsig
 	if (!cbmm_decides(est))
 		return;
 	cbmm_history_disturbed(est, start, end);
-	cbmm_promote_kick(est);
+	cbmm_promote_kick(est, start, end - start);
 	if (lazy_free && cbmm_governs(est))
 		cbmm_prepare_lazy_free(vma, start, end);
 }

@@ -2,12 +2,14 @@
 /* Pool pages cannot migrate, so they get out of the way of whoever needs them gone. */
 #include <linux/suspend.h>
 
+#include "../estimator_actions/compact.h"
 #include "../estimator_actions/pool.h"
 #include "../estimator_actions/prezero.h"
 
 bool mm_estimator_pool_pause(unsigned long start_pfn, unsigned long end_pfn)
 {
 	cbmm_pool_pause(true);
+	cbmm_compact_pause(true);
 	if (mm_estimator_used() && cbmm_pool_evict(start_pfn, end_pfn))
 		cbmm_prezero_wake_all();
 	return true;
@@ -15,6 +17,7 @@ bool mm_estimator_pool_pause(unsigned long start_pfn, unsigned long end_pfn)
 
 void mm_estimator_pool_resume(void)
 {
+	cbmm_compact_pause(false);
 	cbmm_pool_pause(false);
 }
 

@@ -37,7 +37,7 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 		count_vm_event(CBMM_PROFILE_LOADED);
 	cbmm_beliefs_reset(est);
 	cbmm_hold_zero_page(est);
-	cbmm_promote_kick(est);
+	cbmm_promote_rescan(est);
 	cbmm_prezero_review();
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "../estimator_actions/give_back.h"
 #include "../estimator_actions/prezero.h"
+#include "../estimator_actions/stock.h"
 #include "../estimator_actions/trim.h"
 #include "../estimator_state/process.h"
 
@@ -14,6 +15,9 @@ unsigned long mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priori
 
 	if (!memcg)
 		freed = cbmm_prezero_yield(nid);
+	/* kswapd runs all the time on the nodes that need a stock. */
+	if (!memcg && cbmm_reclaim_struggles(priority, DEF_PRIORITY))
+		freed += cbmm_stock_release(nid) * HPAGE_PMD_NR;
 	if (!freed && may_unmap && !cbmm_off() && cbmm_reclaim_struggles(priority, DEF_PRIORITY))
 		freed = cbmm_give_back_gently(memcg, nid, nr_to_reclaim);
 	return freed;
@@ -24,8 +28,10 @@ static bool yield_pools(const nodemask_t *nodes)
 	unsigned long freed = 0;
 	int node;
 
-	for_each_node_mask(node, *nodes)
+	for_each_node_mask(node, *nodes) {
 		freed += cbmm_prezero_yield(node);
+		freed += cbmm_stock_release(node);
+	}
 	return freed;
 }
 

@@ -10,6 +10,7 @@
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/supply.h"
 #include "../estimator_actions/take_back.h"
 #include "../estimator_actions/trim.h"
 #include "../estimator_state/costs.h"
@@ -39,7 +40,9 @@ struct service {
 static const struct service services[] = {
 	{ .init = cbmm_costs_init },
 	{ .prepare = cbmm_log_init },
-	{ .start = cbmm_promote_start, .stop = cbmm_promote_stop, .wake = cbmm_promote_kick_all },
+	{ .init = cbmm_promote_init, .start = cbmm_promote_start, .stop = cbmm_promote_stop,
+	  .wake = cbmm_promote_rescan_all },
+	{ .init = cbmm_supply_init, .stop = cbmm_supply_stop },
 	{ .init = cbmm_prezero_init, .start = cbmm_prezero_start, .stop = cbmm_prezero_stop,
 	  .wake = cbmm_prezero_wake_all },
 	{ .stop = cbmm_trim_stop },

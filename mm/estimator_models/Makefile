@@ -6,6 +6,7 @@ obj-y += sizes.o
 obj-y += give_back.o
 obj-y += collapse.o
 obj-y += promotion.o
+obj-y += compaction.o
 obj-y += prezero.o
 obj-y += eager.o
 obj-y += density.o

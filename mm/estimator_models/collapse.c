@@ -8,9 +8,8 @@
  * 500 ns to copy a base page, a full 2 MiB block costs 8 + 256 us. Pages that lie
  * in the huge page already need no copy, and it needs no memory: that costs 3 us.
  *
- * Compaction holds none of the process's locks. It counts in full where another
- * task wants the CPU. An idle CPU is free, and only the owners of the pages that
- * move lose a little. So if it takes 2 ms, the block costs 2.26 ms, or 0.31 ms.
+ * Compaction holds none of the process's locks. If it takes 2 ms, and holds pages for
+ * 50 us at a time, the block costs 2.26 ms on a busy CPU and 0.31 ms on an idle one.
  *
  * A huge page earns its benefit only if it lasts. What broke one up soon after its
  * collapse, such as a purge or a fork, is likely to come again. So the block has
@@ -25,8 +24,6 @@
 
 /* Reading one base page back from a fast swap device. Not learned. */
 #define SWAP_IN_NS_PER_PAGE	100000
-/* The TLB flushes for one block's migration, and the odd wait for a page. Not learned. */
-#define OWNERS_LOSS_NS		50000ULL
 /* A huge page that has lasted this long was worth making, whatever ended it. */
 #define LASTING_NS		(10 * NSEC_PER_SEC)
 #define MIN_PATIENCE_NS		(1 * NSEC_PER_SEC)
@@ -61,14 +58,13 @@ static void price_collapse(struct cbmm_estimate *e)
 	const struct cbmm_inputs *in = &e->in;
 	u32 copied = in->pages - in->untouched - in->in_place;
 	bool all_zeroed = in->zeroed_by_alloc && !in->grows && !in->in_place;
-	u64 compact = cbmm_compact_cost(in);
 
 	e->benefit = in->worth_ns * (in->pages - unused_pages(in)) / in->pages;
 	e->share = (struct cbmm_shares) {
 		.alloc = cbmm_alloc_cost(in),
 		.zero = cbmm_zero_cost(in, in->untouched + (all_zeroed ? in->pages : 0)),
 		.copy = in->unit_ns * copied,
-		.compact = in->cpu_busy ? compact : min(compact, OWNERS_LOSS_NS),
+		.compact = cbmm_background_cost(in, cbmm_compact_cost(in)),
 		.swap = (u64)SWAP_IN_NS_PER_PAGE * in->swapped,
 		.memory = cbmm_memory_cost(in, unused_pages(in)),
 		.undo = undo_cost(in, e->benefit),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which model answers each decision point, and the names that records use. */
 #include "collapse.h"
+#include "compaction.h"
 #include "eager.h"
 #include "huge.h"
 #include "models.h"
@@ -17,6 +18,7 @@ const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS] = {
 	[CBMM_POINT_PIN]		= &cbmm_collapse_model,
 	[CBMM_POINT_STEP]		= &cbmm_step_model,
 	[CBMM_POINT_RESERVE]		= &cbmm_step_model,
+	[CBMM_POINT_SUPPLY]		= &cbmm_supply_model,
 };
 
 const char * const cbmm_point_names[NR_CBMM_POINTS] = {
@@ -31,6 +33,7 @@ const char * const cbmm_point_names[NR_CBMM_POINTS] = {
 	[CBMM_POINT_STEP]		= "step",
 	[CBMM_POINT_RESERVE]		= "reserve",
 	[CBMM_POINT_TAKE_BACK]		= "take-back",
+	[CBMM_POINT_SUPPLY]		= "supply",
 };
 
 const char * const cbmm_reason_names[NR_CBMM_REASONS] = {
@@ -60,4 +63,5 @@ const char * const cbmm_supply_names[] = {
 	[CBMM_SUPPLY_FREE]		= "free",
 	[CBMM_SUPPLY_POOL]		= "pool",
 	[CBMM_SUPPLY_IN_PLACE]		= "in-place",
+	[CBMM_SUPPLY_STOCK]		= "stock",
 };

@@ -30,6 +30,7 @@ enum cbmm_point {
 	CBMM_POINT_STEP,
 	CBMM_POINT_RESERVE,
 	CBMM_POINT_TAKE_BACK,
+	CBMM_POINT_SUPPLY,
 	NR_CBMM_POINTS
 };
 
@@ -40,6 +41,7 @@ enum cbmm_supply {
 	CBMM_SUPPLY_FREE,
 	CBMM_SUPPLY_POOL,
 	CBMM_SUPPLY_IN_PLACE,
+	CBMM_SUPPLY_STOCK,
 };
 
 enum cbmm_reason {
@@ -64,7 +66,7 @@ enum cbmm_reason {
 	NR_CBMM_REASONS
 };
 
-/* Whom a decision is for. All zero when it is for the pool. */
+/* Whom a decision is for. All zero when it is for the pool or the stock. */
 struct cbmm_process {
 	u64 cgroup_id;
 	u32 tgid;
@@ -77,7 +79,7 @@ struct cbmm_process {
  * @supply: where a page of this size would come from
  * @node: the node that would supply it
  * @unsuitable: the mapping rules the action out, whatever it is worth
- * @cpu_busy: prezeroing, compaction for a collapse: another task wants this CPU
+ * @cpu_busy: prezeroing, supply, compaction for a collapse: another task wants this CPU
  * @zeroed_by_alloc: the allocator zeroes all of every page, as with init_on_alloc
  * @populating: fault: made by eager paging, a pin or prefaulting, and not by a touch
  * @pinning: fault: made by a long-term pin
@@ -86,12 +88,14 @@ struct cbmm_process {
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages
- * @untouched: collapse, step: base pages that were never written, or were freed
+ * @untouched: collapse, step: base pages that were never written, or were freed;
+ *	supply: those that are free
  * @freed: collapse: those of @untouched that MADV_FREE has left in place
  * @swapped: collapse: base pages in swap
  * @shared: collapse: base pages that are pinned, or that fork() left shared
  * @max_untouched: collapse: what the bloat row allows
- * @chance: eager: that a page will be touched, out of CBMM_CERTAIN
+ * @chance: out of CBMM_CERTAIN; eager: that a page will be touched; supply: that one
+ *	which is dropped will be read again
  * @count: prezeroing: huge pages to zero
  * @blocks: compaction: the node's pageblocks; 0 unless mixed ones are tracked
  * @freeable_blocks: compaction: those of @blocks that are free or that it could free
@@ -100,7 +104,7 @@ struct cbmm_process {
  * @worth_ns: what the profile says that the page saves when fully used
  * @stall_ns: fault, step: the longest wait that the profile allows
  * @budget: fault: the longest compaction allowed; eager: the bytes left to this call
- * @headroom: bytes left before the cgroup's or the node's limit
+ * @headroom: bytes left before the cgroup's or the node's limit; supply: before kswapd wakes
  * @patience_ns: collapse: how long the block must be left alone, since its last
  *	collapse was undone; or 0
  * @quiet_ns: collapse: how long it has been left alone
@@ -108,7 +112,10 @@ struct cbmm_process {
  * @zero_ns: learned: zeroing it
  * @compact_ns: learned: freeing one block by compaction, failed tries included
  * @unit_ns: learned: copying a base page (collapse, step), populating one (eager),
- *	or zeroing a huge page in the background (prezeroing)
+ *	moving one (supply), or zeroing a huge page in the background (prezeroing)
+ * @hold_ns: learned: how long compaction keeps mapped pages from their owners at a time
+ * @drop_ns: learned: dropping a base page of cache
+ * @droppable: supply: base pages of cold, clean and unprotected cache
  */
 struct cbmm_inputs {
 	struct cbmm_process process;
@@ -146,6 +153,9 @@ struct cbmm_inputs {
 	u64 zero_ns;
 	u64 compact_ns;
 	u64 unit_ns;
+	u64 hold_ns;
+	u32 drop_ns;
+	u32 droppable;
 };
 
 /* Each submodel's part of the built-in cost. */
@@ -158,6 +168,7 @@ struct cbmm_shares {
 	u64 memory;
 	u64 cpu;
 	u64 undo;
+	u64 refault;
 };
 
 struct cbmm_estimate {

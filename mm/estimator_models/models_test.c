@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 
 #include "collapse.h"
+#include "compaction.h"
 #include "eager.h"
 #include "give_back.h"
 #include "huge.h"
@@ -31,6 +32,7 @@ static struct cbmm_estimate huge_page(void)
 			.zero_ns = 100 * US,
 			.compact_ns = 2 * MS,
 			.unit_ns = 500,
+			.hold_ns = 50 * US,
 		},
 	};
 }
@@ -452,6 +454,76 @@ static void promotion_takes_turns_and_rests(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 190 * MS), 8 * MS);
 }
 
+static void promotion_takes_work_before_surveys(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, cbmm_lane_of(0, false, true), CBMM_LANE_NEWCOMERS);
+	KUNIT_EXPECT_EQ(test, cbmm_lane_of(5 * MS, true, false), CBMM_LANE_NEWCOMERS);
+	KUNIT_EXPECT_EQ(test, cbmm_lane_of(12 * MS, true, true), CBMM_LANE_BLOCKS);
+	KUNIT_EXPECT_EQ(test, cbmm_lane_of(12 * MS, false, true), CBMM_LANE_SURVEYS);
+	KUNIT_EXPECT_EQ(test, cbmm_lane_of(0, false, false), CBMM_LANE_SURVEYS);
+	KUNIT_EXPECT_EQ(test, cbmm_lane_charge(CBMM_LANE_SURVEYS, 1 * US),
+			cbmm_lane_charge(CBMM_LANE_BLOCKS, 12 * US));
+	KUNIT_EXPECT_FALSE(test, cbmm_survey_has_repaid(1 * MS, 11 * MS));
+	KUNIT_EXPECT_TRUE(test, cbmm_survey_has_repaid(1 * MS, 12 * MS));
+
+	KUNIT_EXPECT_EQ(test, cbmm_next_quiet_ms(0, false), 250);
+	KUNIT_EXPECT_EQ(test, cbmm_next_quiet_ms(250, false), 1000);
+	KUNIT_EXPECT_EQ(test, cbmm_next_quiet_ms(16000, false), 16000);
+	KUNIT_EXPECT_EQ(test, cbmm_next_quiet_ms(16000, true), 0);
+}
+
+static struct cbmm_estimate block_to_supply(u64 headroom)
+{
+	struct cbmm_estimate e = huge_page();
+
+	e.in.droppable = 400;
+	e.in.chance = cbmm_refault_chance(0, 1000 * MS, 100000, 0);
+	e.in.headroom = headroom;
+	e.in.cpu_busy = true;
+	e.in.unit_ns = 5 * US;
+	e.in.drop_ns = 1 * US;
+	return e;
+}
+
+static void supply_drops_cache_only_for_room(struct kunit *test)
+{
+	struct cbmm_estimate e = block_to_supply(SZ_1G);
+
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, cbmm_pages_to_drop(&e.in), 0);
+	KUNIT_EXPECT_EQ(test, e.cost, 2560 * US);
+	e.in.unit_ns = 12 * US;
+	KUNIT_EXPECT_EQ(test, cbmm_pages_to_drop(&e.in), 400);
+
+	e = block_to_supply(SZ_1M);
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, e.cost, 4960 * US);
+	KUNIT_EXPECT_FALSE(test, cbmm_only_makes_room(&e.in));
+	e.in.headroom = 0;
+	KUNIT_EXPECT_TRUE(test, cbmm_only_makes_room(&e.in));
+	KUNIT_EXPECT_GT(test, cbmm_block_rank(&e.in), 4960 * US);
+	e.in.droppable = 0;
+	e.in.worth_ns = CBMM_MAX_NS;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_MEMORY);
+}
+
+static void supply_costs_more_as_cache_is_missed(struct kunit *test)
+{
+	struct cbmm_estimate e = block_to_supply(SZ_1M);
+
+	e.in.chance = cbmm_refault_chance(500, 1000 * MS, 100000, 0);
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_COST);
+	KUNIT_EXPECT_EQ(test, e.cost, 12960 * US);
+	/* An idle CPU does not make up for it. */
+	e.in.cpu_busy = false;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_COST);
+
+	KUNIT_EXPECT_EQ(test, cbmm_refault_chance(500, 1000 * MS, 100000, CBMM_CERTAIN / 5),
+			CBMM_CERTAIN / 2);
+	KUNIT_EXPECT_EQ(test, cbmm_refault_chance(U64_MAX, 1, 100000, 0), CBMM_CERTAIN);
+	KUNIT_EXPECT_EQ(test, cbmm_refault_chance(5, 0, 0, 0), CBMM_CERTAIN / 10);
+}
+
 static void pool_is_capped_and_shrinks_by_halves(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, cbmm_pool_cap(SZ_64M, SZ_4G), SZ_64M);
@@ -519,6 +591,9 @@ static struct kunit_case cbmm_models_cases[] = {
 	KUNIT_CASE(give_back_has_two_strengths),
 	KUNIT_CASE(promotion_asks_again_if_that_may_help),
 	KUNIT_CASE(promotion_takes_turns_and_rests),
+	KUNIT_CASE(promotion_takes_work_before_surveys),
+	KUNIT_CASE(supply_drops_cache_only_for_room),
+	KUNIT_CASE(supply_costs_more_as_cache_is_missed),
 	KUNIT_CASE(pool_is_capped_and_shrinks_by_halves),
 	KUNIT_CASE(pool_is_shared_among_users),
 	KUNIT_CASE(pool_is_missed_only_by_who_could_use_it),

@@ -109,7 +109,7 @@ static enum cbmm_reason judge_prezero(const struct cbmm_estimate *e, u64 *limit)
 {
 	if (!e->in.count)
 		return CBMM_REASON_MEMORY;
-	if (e->in.supply != CBMM_SUPPLY_FREE)
+	if (e->in.supply == CBMM_SUPPLY_NONE)
 		return CBMM_REASON_NO_FREE_PAGE;
 	return e->benefit > e->cost ? CBMM_REASON_PAYS : CBMM_REASON_COST;
 }

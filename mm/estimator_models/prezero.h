@@ -10,6 +10,8 @@
 #define CBMM_POOL_REST_MS	2000
 /* The blocks of one process that count as demand */
 #define CBMM_MAX_EXPECTED	1024U
+/* For how long they do, after the last sign that they will be touched */
+#define CBMM_EXPECTED_MS	5000
 /* A new mapping is judged by this many of its blocks, until a survey counts them all. */
 #define CBMM_SAMPLED_BLOCKS	8
 

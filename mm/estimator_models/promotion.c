@@ -7,6 +7,9 @@
 #define MAX_RETRY_MS	16000
 /* How far one user may get ahead of another. */
 #define QUANTUM_NS	(10 * NSEC_PER_MSEC)
+/* About four blocks */
+#define NEWCOMER_NS	(12 * NSEC_PER_MSEC)
+#define WORK_PER_SURVEY	12
 /* With its last step and the switches, a thread on that CPU waits for under 200 us. */
 #define SHORT_TURN_NS	(50 * NSEC_PER_USEC)
 #define OWN_PERCENT	10
@@ -45,7 +48,34 @@ u32 cbmm_next_retry_ms(u32 delay_ms, bool promoted)
 	return clamp_t(u32, promoted ? 0 : 2 * delay_ms, CBMM_MIN_RETRY_MS, MAX_RETRY_MS);
 }
 
-/* Benefits are claims, so they decide only among users who have had about the same time. */
+/* How long a slight change waits. One process's fault a second must not cost a survey each. */
+u32 cbmm_next_quiet_ms(u32 quiet_ms, bool fruitful)
+{
+	return fruitful ? 0 : cbmm_next_retry_ms(2 * quiet_ms, false);
+}
+
+bool cbmm_survey_has_repaid(u64 surveyed_ns, u64 worked_ns)
+{
+	return worked_ns >= WORK_PER_SURVEY * surveyed_ns;
+}
+
+/* A process that has had little need not wait for the backlog of its user's others. */
+enum cbmm_lane cbmm_lane_of(u64 served_ns, bool has_blocks, bool changed_much)
+{
+	if (served_ns < NEWCOMER_NS && (has_blocks || changed_much))
+		return CBMM_LANE_NEWCOMERS;
+	return has_blocks ? CBMM_LANE_BLOCKS : CBMM_LANE_SURVEYS;
+}
+
+/* The lane that was charged least goes next. So when all are in use, they get 85, 14 and 1%. */
+u64 cbmm_lane_charge(enum cbmm_lane lane, u64 ns)
+{
+	if (lane == CBMM_LANE_NEWCOMERS)
+		return ns;
+	return lane == CBMM_LANE_BLOCKS ? 6 * ns : 6 * WORK_PER_SURVEY * ns;
+}
+
+/* Benefits are claims, so they decide only among the processes of one user. */
 bool cbmm_has_turn(u64 used_ns, u64 least_ns)
 {
 	return used_ns <= least_ns + QUANTUM_NS;

@@ -12,6 +12,12 @@
 #define CBMM_DRAIN_AT_RETRY_MS	(4 * CBMM_MIN_RETRY_MS)
 /* A process that never stops faulting is surveyed for at most 1% of the time. */
 #define CBMM_SURVEY_REST	100
+/* And beyond what has changed, for 0.1%. No hook tells of a veto that is lifted. */
+#define CBMM_WHOLE_SURVEY_REST	1000
+/* A change of this many base pages is surveyed at once, however little the last ones gave. */
+#define CBMM_MUCH_CHANGE	64
+/* The wait for a cgroup that owes more than its cpu.max repays in a period */
+#define CBMM_OVERDRAWN_MS	20
 
 /* The work in one step of a survey, where a glance at a block or a VMA is 1 */
 #define CBMM_SURVEY_STEP_WORK	256
@@ -29,8 +35,19 @@
 /* A cgroup counts as throttled for longer than the longest period of cpu.max. */
 #define CBMM_THROTTLED_MS	1250
 
+enum cbmm_lane {
+	CBMM_LANE_NEWCOMERS,
+	CBMM_LANE_BLOCKS,
+	CBMM_LANE_SURVEYS,
+	NR_CBMM_LANES
+};
+
 bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool revised);
 u32 cbmm_next_retry_ms(u32 delay_ms, bool promoted);
+u32 cbmm_next_quiet_ms(u32 quiet_ms, bool fruitful);
+bool cbmm_survey_has_repaid(u64 surveyed_ns, u64 worked_ns);
+enum cbmm_lane cbmm_lane_of(u64 served_ns, bool has_blocks, bool changed_much);
+u64 cbmm_lane_charge(enum cbmm_lane lane, u64 ns);
 bool cbmm_has_turn(u64 used_ns, u64 least_ns);
 u64 cbmm_rest_owed(u64 spent_ns, u32 percent);
 u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns);

@@ -52,6 +52,15 @@ u64 cbmm_compact_cost(const struct cbmm_inputs *in)
 }
 
 /*
+ * Compaction that nobody waits for counts in full where another task wants the CPU. An
+ * idle CPU is free, and only an owner who touches a page as it moves loses one wait.
+ */
+u64 cbmm_background_cost(const struct cbmm_inputs *in, u64 compact_ns)
+{
+	return in->cpu_busy ? compact_ns : min(compact_ns, in->hold_ns);
+}
+
+/*
  * Pages that may never be used will have to be given back if memory runs out.
  * The chance of that is taken to rise in a line, from 0 with plenty of headroom
  * to 1 with none. So 512 pages of 4 KiB cost nothing with 32 MiB to spare, and
@@ -69,7 +78,7 @@ u64 cbmm_memory_cost(const struct cbmm_inputs *in, u32 pages_at_risk)
 u64 cbmm_sum_shares(const struct cbmm_shares *share)
 {
 	return share->alloc + share->zero + share->copy + share->compact + share->swap +
-	       share->memory + share->cpu + share->undo;
+	       share->memory + share->cpu + share->undo + share->refault;
 }
 
 /* No benefit buys the last of the memory: as much again must be left over. */

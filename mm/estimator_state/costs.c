@@ -27,6 +27,8 @@
 #define PRIOR_STEP_NS_PER_4K		800
 #define PRIOR_MAP_NS			1300
 #define PRIOR_MIGRATE_NS_PER_4K		8000
+#define PRIOR_DROP_NS			1000
+#define PRIOR_HOLD_NS			96000
 
 #define HALF_LIFE			(60 * HZ)
 /* The first few samples count for half each, to get away from the prior. */
@@ -58,6 +60,12 @@ static u64 prior(enum cbmm_cost which)
 	case CBMM_COST_COMPACT:
 		/* A block that is half in use */
 		return PRIOR_MIGRATE_NS_PER_4K * units << (PMD_ORDER - 1);
+	case CBMM_COST_MOVE:
+		return PRIOR_MIGRATE_NS_PER_4K * units;
+	case CBMM_COST_DROP:
+		return PRIOR_DROP_NS;
+	case CBMM_COST_HOLD:
+		return PRIOR_HOLD_NS;
 	default:
 		if (which >= CBMM_COST_ZERO)
 			return PRIOR_ZERO_NS_PER_4K * units << (which - CBMM_COST_ZERO);

@@ -13,6 +13,9 @@ enum cbmm_cost {
 	CBMM_COST_COMPACT,
 	CBMM_COST_STEP,		/* zeroing and mapping one of its base pages */
 	CBMM_COST_PIECE,	/* copying one, where that is done a few at a time */
+	CBMM_COST_MOVE,		/* migrating one out of a block */
+	CBMM_COST_DROP,		/* reclaiming one of clean cache */
+	CBMM_COST_HOLD,		/* migrating a few that are mapped, at once */
 	CBMM_COST_ALLOC,	/* + order */
 	CBMM_COST_ZERO = CBMM_COST_ALLOC + PMD_ORDER + 1, /* + order */
 	NR_CBMM_COSTS = CBMM_COST_ZERO + PMD_ORDER + 1

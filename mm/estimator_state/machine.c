@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the allocator and the cgroup have left. No lock is taken, so all of it is advice. */
 #include <linux/memcontrol.h>
+#include <linux/mm_inline.h>
 #include <linux/sched/mm.h>
 
 #include "../internal.h"
@@ -24,6 +25,15 @@ bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
 		    zone_watermark_ok(zone, order, wmark_pages(zone, mark), highest, ALLOC_CMA))
 			return true;
 	return false;
+}
+
+/* The base pages that movable memory can take from @zone before kswapd is woken. */
+unsigned long cbmm_zone_room(struct zone *zone)
+{
+	long kept = low_wmark_pages(zone) + zone->lowmem_reserve[gfp_zone(CBMM_GFP)] +
+		    READ_ONCE(zone->nr_free_highatomic);
+
+	return max_t(long, zone_page_state(zone, NR_FREE_PAGES) - kept, 0);
 }
 
 /* Free base pages beyond @reserves times what kswapd keeps free. */
@@ -67,6 +77,16 @@ static unsigned long cgroup_headroom(struct mm_struct *mm, bool may_reclaim)
 	return least;
 }
 
+/* Until MGLRU next ages them, all pages may be in the generations that count as active. */
+static unsigned long cold_cache(pg_data_t *pgdat)
+{
+	unsigned long inactive = node_page_state(pgdat, NR_INACTIVE_FILE);
+
+	if (!lru_gen_enabled())
+		return inactive;
+	return max(inactive, (inactive + node_page_state(pgdat, NR_ACTIVE_FILE)) / 2);
+}
+
 /*
  * The bytes that @mm can still take from @node. Cold page cache counts for the
  * node, which kswapd looks after. It counts for the cgroup only if the caller
@@ -74,8 +94,7 @@ static unsigned long cgroup_headroom(struct mm_struct *mm, bool may_reclaim)
  */
 u64 cbmm_headroom(struct mm_struct *mm, int node, bool may_reclaim)
 {
-	unsigned long pages = free_above(node, 1) +
-			      node_page_state(NODE_DATA(node), NR_INACTIVE_FILE);
+	unsigned long pages = free_above(node, 1) + cold_cache(NODE_DATA(node));
 
 	pages += cbmm_pool_count(node) * HPAGE_PMD_NR;
 	return (u64)min(pages, cgroup_headroom(mm, may_reclaim)) << PAGE_SHIFT;

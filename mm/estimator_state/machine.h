@@ -24,8 +24,18 @@ static inline bool cbmm_pinning(void)
 	return current->flags & PF_MEMALLOC_PIN;
 }
 
+/* memory_failure() can only mark a page that the kernel holds. Leak it: nobody must get it. */
+static inline bool cbmm_poisoned(struct folio *folio)
+{
+	for (int i = 0; IS_ENABLED(CONFIG_MEMORY_FAILURE) && i < HPAGE_PMD_NR; i++)
+		if (PageHWPoison(folio_page(folio, i)))
+			return true;
+	return false;
+}
+
 int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order);
 bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark);
+unsigned long cbmm_zone_room(struct zone *zone);
 unsigned long cbmm_node_spare(int node);
 u64 cbmm_headroom(struct mm_struct *mm, int node, bool may_reclaim);
 

@@ -19,4 +19,15 @@ bool cbmm_demand_expect(struct mm_estimator *est, int node, unsigned int blocks)
 void cbmm_demand_fault(struct mm_estimator *est, int node, bool lingers, bool took);
 void cbmm_demand_fade(int node, bool wholly);
 
+static inline void cbmm_demand_renew(struct mm_estimator *est)
+{
+	WRITE_ONCE(est->expected_until, jiffies + msecs_to_jiffies(CBMM_EXPECTED_MS));
+}
+
+/* Has the process left its untouched blocks alone for too long? */
+static inline bool cbmm_demand_has_lapsed(struct mm_estimator *est)
+{
+	return time_after_eq(jiffies, READ_ONCE(est->expected_until));
+}
+
 #endif /* _MM_ESTIMATOR_STATE_POOL_H */

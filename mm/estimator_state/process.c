@@ -31,8 +31,7 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	xa_init_flags(&est->history, XA_FLAGS_ACCOUNT);
 	cbmm_regions_init(&est->regions, mm);
 	mutex_init(&est->promotion.lock);
-	INIT_LIST_HEAD(&est->promotion.link);
-	INIT_LIST_HEAD(&est->promotion.arrival);
+	est->promotion.node = numa_mem_id();
 	xa_init_flags(&est->growth.guesses, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&est->growth.link);
 

@@ -9,6 +9,7 @@
 #include "../estimator_models/give_back.h"
 #include "../estimator_profile/parser.h"
 #include "../estimator_profile/regions.h"
+#include "changes.h"
 #include "settings.h"
 
 struct cbmm_binding;
@@ -34,21 +35,32 @@ struct cbmm_candidate {
 
 /* For estimator_actions/promote*.c. The queue reads it without the lock, for hints. */
 struct cbmm_promotion {
+	struct cbmm_changes changes;
+
+	/* Under the queue's lock */
+	struct rb_node place;
+	struct rb_root_cached *line;	/* in which it has that place, or NULL */
+	u64 key;
+	u64 arrival;			/* when its round began, by a count of arrivals */
+	u64 served_ns;
+	struct cbmm_share *share;	/* of its latest turn */
+	unsigned int lane;		/* likewise */
+	int node;
+	bool being_served;
+
 	struct mutex lock;		/* held by whoever works on the survey */
-	struct list_head link;
-	struct list_head arrival;
-	unsigned long changed;		/* bit 0: since the last survey began */
-	unsigned long first_change;
-	unsigned long last_change;
 	unsigned long next_survey;	/* at the earliest */
-	unsigned long paused_until;	/* its mmap_lock was taken */
+	unsigned long next_whole_survey;
+	unsigned long quiet_until;	/* no survey for a slight change */
+	unsigned long paused_until;	/* it cannot be served now */
 	unsigned long retry_at;
 	struct cbmm_candidate ceiling;	/* unless 0: blocks as good as this keep failing */
+	unsigned int quiet_ms;
 	unsigned int retry_ms;		/* 0 if no block waits for better times */
-	unsigned int share;		/* the user's place in the fair queue */
 	unsigned int queued;
 	bool surveying;
-	u64 best_net;
+	bool changed_much;		/* before this round */
+	u64 best_net;			/* U64_MAX while a block is half copied */
 	struct cbmm_survey *survey;
 	struct cbmm_stint *stint;	/* of a thread that works on it too; only compared */
 	unsigned long stint_seen;
@@ -105,6 +117,7 @@ struct cbmm_search {
  * @binding: the profile in force, or NULL
  * @refusal: why the latest load was refused, or empty
  * @expected: profitable blocks that are mapped but untouched
+ * @expected_until: when they cease to count, unless a fault asks the pool for a page
  * @expected_node: the node whose pool counts them: that of its latest fault or mapping
  * @expected_user: the user for whom they count there
  * @regions: where the regions that rows name are
@@ -130,6 +143,7 @@ struct mm_estimator {
 	struct cbmm_binding __rcu *binding;
 	char refusal[PROFILE_ERROR_SIZE + 24];
 	unsigned int expected;
+	unsigned long expected_until;
 	int expected_node;
 	unsigned int expected_user;
 

@@ -219,7 +219,8 @@ TEST_F(promote, best_block_first)
 		EXPECT_GT(order[i - 1], order[i]);
 }
 
-#define FEW_BLOCKS	4
+/* More than a newcomer gets ahead of its turn */
+#define FEW_BLOCKS	12
 /* Far more than one user's turn */
 #define MANY_BLOCKS	96
 

@@ -63,7 +63,7 @@ write_profiles() {
 
 # They are new each time that the mode has been off.
 mark_threads() {
-	for thread in $(pidof kpromoted kprezerod0 kprezerod1); do
+	for thread in $(pidof kpromoted kpromoted1 kprezerod0 kprezerod1); do
 		echo 1 >"/proc/$thread/make-it-fail"
 	done
 }

@@ -13,7 +13,7 @@ static const struct finding reasons[] = {
 	{ "stall", "the fault would wait longer than the stall row allows",
 	  "Raise the stall row, or leave it: a block that pays is promoted in the background, and under a density row it grows by steps meanwhile." },
 	{ "no-free-page",
-	  "no page of this size is free, and compaction is not allowed here or can free none",
+	  "no page of this size is free, and making one is not allowed here, does not pay or is not possible",
 	  "Wait for background promotion, or free memory. Root can let faults compact with "
 	  CBMM_SYSFS "/fault_compact_us." },
 	{ "memory", "the cgroup or the node has too little memory to spare",

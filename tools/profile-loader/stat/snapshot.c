@@ -8,7 +8,7 @@
 
 const char * const counted_points[] = {
 	"fault", "collapse", "compact", "eager", "prezero", "place", "step", "reserve", "take-back",
-	NULL
+	"supply", NULL
 };
 
 static u64 read_number(const char *path)

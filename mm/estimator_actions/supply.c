@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The demand for each node's stock.
+ *
+ * Whoever finds no free huge page places an order, which lapses soon. The node's
+ * promotion thread fills the best order when it has no process to serve, or as far as
+ * a busy process has paid for the time in advance.
+ */
+#include <linux/slab.h>
+
+#include "../estimator_models/compaction.h"
+#include "../estimator_state/machine.h"
+#include "../estimator_state/settings.h"
+#include "compact.h"
+#include "promote_queue.h"
+#include "supply.h"
+
+struct demand {
+	spinlock_t lock;
+	struct cbmm_order order;
+	unsigned int pages;
+	unsigned long until;
+	s64 credit_ns;
+} ____cacheline_aligned;
+
+static struct demand *demands __ro_after_init;
+
+/* Keep up to @pages in stock for a while. Does not sleep. */
+void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pages)
+{
+	struct demand *demand = &demands[node];
+
+	guard(spinlock)(&demand->lock);
+	if (time_after_eq(jiffies, demand->until) || order->worth_ns >= demand->order.worth_ns ||
+	    !cbmm_can_compact(&demand->order, node)) {
+		demand->order = *order;
+		demand->pages = pages;
+		demand->until = jiffies + msecs_to_jiffies(CBMM_ORDER_MS);
+	}
+}
+
+/* A fault could use a huge page, and so will the next. */
+void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns)
+{
+	struct cbmm_order order;
+
+	if (cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW))
+		return;
+	order = cbmm_order_of(mm, node, worth_ns);
+	if (!cbmm_can_compact(&order, node))
+		return;
+	cbmm_supply_place(&order, node, CBMM_MAX_STOCK);
+	cbmm_promoter_wake(node);
+}
+
+/* Buy the node's thread one turn beyond its budget. Returns the time bought. */
+u64 cbmm_supply_prepay(int node)
+{
+	struct demand *demand = &demands[node];
+	u64 bought = 0;
+
+	scoped_guard(spinlock, &demand->lock) {
+		if (demand->credit_ns < CBMM_SUPPLY_TURN_NS)
+			bought = CBMM_SUPPLY_TURN_NS;
+		WRITE_ONCE(demand->credit_ns, demand->credit_ns + bought);
+	}
+	cbmm_promoter_wake(node);
+	return bought;
+}
+
+void cbmm_supply_spend(int node, u64 ns)
+{
+	struct demand *demand = &demands[node];
+
+	guard(spinlock)(&demand->lock);
+	WRITE_ONCE(demand->credit_ns, demand->credit_ns - ns);
+}
+
+/* Returns the time that it worked. If none, @wake_at may be lowered to when to call again. */
+u64 cbmm_supply_turn(int node, unsigned long *wake_at)
+{
+	struct demand *demand = &demands[node];
+	bool under_way = cbmm_compact_under_way(node);
+	struct cbmm_order order;
+	unsigned long until;
+	unsigned int pages;
+	u64 spent;
+
+	scoped_guard(spinlock, &demand->lock) {
+		order = demand->order;
+		pages = demand->pages;
+		until = demand->until;
+	}
+	if (time_after_eq(jiffies, until) || cbmm_setting(mode) != CBMM_MODE_ON) {
+		if (under_way || cbmm_stock_count(node))
+			cbmm_compact_abandon(node);
+		return 0;
+	}
+	*wake_at = min(*wake_at, until);
+	if (!under_way && (cbmm_stock_count(node) >= pages || !cbmm_can_compact(&order, node) ||
+			   cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW)))
+		return 0;
+	spent = cbmm_compact_turn(node, &order);
+	if (!spent)
+		*wake_at = jiffies + 1;
+	return spent;
+}
+
+/* True if it took one. The caller then spends the credit. */
+bool cbmm_supply_prepaid_turn(int node)
+{
+	unsigned long wake_at = CBMM_NEVER;
+
+	return READ_ONCE(demands[node].credit_ns) > 0 && cbmm_supply_turn(node, &wake_at);
+}
+
+/* Once the threads have stopped. */
+void cbmm_supply_stop(void)
+{
+	int node;
+
+	for_each_node(node)
+		cbmm_compact_abandon(node);
+}
+
+int __init cbmm_supply_init(void)
+{
+	demands = kvcalloc(nr_node_ids, sizeof(*demands), GFP_KERNEL);
+	if (!demands)
+		return -ENOMEM;
+	for (int node = 0; node < nr_node_ids; node++)
+		spin_lock_init(&demands[node].lock);
+	return cbmm_compact_init();
+}

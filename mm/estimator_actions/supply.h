@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_ESTIMATOR_ACTIONS_SUPPLY_H
+#define _MM_ESTIMATOR_ACTIONS_SUPPLY_H
+
+#include "../estimator_state/compactor.h"
+
+int cbmm_supply_init(void);
+void cbmm_supply_stop(void);
+void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pages);
+void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns);
+u64 cbmm_supply_prepay(int node);
+
+/* For the node's promotion thread */
+u64 cbmm_supply_turn(int node, unsigned long *wake_at);
+bool cbmm_supply_prepaid_turn(int node);
+void cbmm_supply_spend(int node, u64 ns);
+
+#endif /* _MM_ESTIMATOR_ACTIONS_SUPPLY_H */
