@@ -350,7 +350,7 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 		read_compaction(in, est->mm);
 	if (in->supply == CBMM_SUPPLY_COMPACT) {
 		in->point = CBMM_POINT_COMPACT;
-		in->cpu_busy = other_task_runnable();
+		in->cpu_busy = current->mm == est->mm || other_task_runnable();
 		in->hold_ns = cbmm_cost(node, CBMM_COST_HOLD);
 	}
 	ask(d);

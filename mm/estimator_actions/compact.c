@@ -139,7 +139,7 @@ u64 cbmm_compact_turn(int node, const struct cbmm_order *order)
 
 	if (!try_lock(c))
 		return 0;
-	folio = work(c, node, order, CBMM_GFP | __GFP_SKIP_ZERO, CBMM_SUPPLY_TURN_NS * 3 / 4);
+	folio = work(c, node, order, CBMM_GFP | __GFP_SKIP_ZERO, CBMM_SUPPLY_TURN_NS);
 	if (folio)
 		cbmm_stock_add(folio);
 	mutex_unlock(&c->lock);

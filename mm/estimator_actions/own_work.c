@@ -66,7 +66,7 @@ static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *n
 	bool more;
 
 	more = cbmm_promote_own_turn(est, &turn);
-	if (turn.on_stock_ns)
+	if (turn.bought)
 		sched_forfeit(turn.on_stock_ns);
 	*now = task_sched_runtime(current);
 	stint->paid_at = *now + cbmm_own_rest(*now - began + turn.on_stock_ns);
@@ -157,7 +157,7 @@ void cbmm_offer_own_work(struct mm_estimator *est)
 	thread = running_thread(est->mm);
 	if (!thread)
 		return;
-	stint = kzalloc(sizeof(*stint), GFP_NOWAIT);
+	stint = kzalloc(sizeof(*stint), __GFP_NOWARN);
 	if (!stint) {
 		put_task_struct(thread);
 		return;

@@ -11,6 +11,7 @@
 #include <linux/swap.h>
 
 #include "../estimator.h"
+#include "../estimator_models/compaction.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
@@ -34,7 +35,9 @@ static struct cbmm_survey *alloc_survey(struct mm_struct *mm)
 	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(mm), *old = set_active_memcg(memcg);
 	struct cbmm_survey *survey;
 
-	survey = kmalloc(sizeof(*survey), GFP_NOWAIT | __GFP_ACCOUNT | __GFP_HIGH);
+	/* So that it needs no contiguous pages, for which kswapd and kcompactd would be woken */
+	BUILD_BUG_ON(sizeof(*survey) > SZ_4K);
+	survey = kmalloc(sizeof(*survey), __GFP_NOWARN | __GFP_ACCOUNT | __GFP_HIGH);
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);
 	return survey;
@@ -219,7 +222,8 @@ static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
 
 	cbmm_supply_place(&order, node, 1);
 	if (turn->own) {
-		turn->on_stock_ns = cbmm_supply_prepay(node);
+		turn->on_stock_ns = CBMM_SUPPLY_TURN_NS;
+		turn->bought = cbmm_supply_prepay(node);
 		return;
 	}
 	turn->on_stock_ns = cbmm_compact_turn(node, &order);

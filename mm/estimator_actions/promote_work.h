@@ -7,10 +7,12 @@
 /**
  * struct cbmm_turn - one turn at a process's promotion
  * @own: it is taken by a thread of the process
- * @on_stock_ns: the time that it spent on the stock; if @own, that it bought for that
+ * @bought: @on_stock_ns, from the promotion thread, which may still owe the last
+ * @on_stock_ns: the time that it spent on the stock; if @own, that it would buy for that
  */
 struct cbmm_turn {
 	bool own;
+	bool bought;
 	u64 on_stock_ns;
 };
 

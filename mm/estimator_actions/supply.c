@@ -53,16 +53,16 @@ void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns)
 	cbmm_promoter_wake(node);
 }
 
-/* Buy the node's thread one turn beyond its budget. Returns the time bought. */
-u64 cbmm_supply_prepay(int node)
+/* Buy the node's thread one turn beyond its budget. False if it still owes one. */
+bool cbmm_supply_prepay(int node)
 {
 	struct demand *demand = &demands[node];
-	u64 bought = 0;
+	bool bought;
 
 	scoped_guard(spinlock, &demand->lock) {
-		if (demand->credit_ns < CBMM_SUPPLY_TURN_NS)
-			bought = CBMM_SUPPLY_TURN_NS;
-		WRITE_ONCE(demand->credit_ns, demand->credit_ns + bought);
+		bought = demand->credit_ns < CBMM_SUPPLY_TURN_NS;
+		if (bought)
+			WRITE_ONCE(demand->credit_ns, demand->credit_ns + CBMM_SUPPLY_TURN_NS);
 	}
 	cbmm_promoter_wake(node);
 	return bought;

@@ -8,7 +8,7 @@ int cbmm_supply_init(void);
 void cbmm_supply_stop(void);
 void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pages);
 void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns);
-u64 cbmm_supply_prepay(int node);
+bool cbmm_supply_prepay(int node);
 
 /* For the node's promotion thread */
 u64 cbmm_supply_turn(int node, unsigned long *wake_at);

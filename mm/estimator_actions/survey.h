@@ -6,7 +6,7 @@
 #include "../estimator_state/process.h"
 #include "gather.h"
 
-#define CBMM_SURVEY_KEEPS	128
+#define CBMM_SURVEY_KEEPS	64
 
 /* One round of promotion for one process. */
 struct cbmm_survey {
