@@ -32,6 +32,13 @@ long charge(const char *name)
 	return read_number(cgroup_path(name, "memory.current"));
 }
 
+void limit_cgroup_cpu(const char *name, long quota_us, long period_us)
+{
+	write_text(CGROUPS "../cgroup.subtree_control", "+cpu");
+	write_text(CGROUPS "cgroup.subtree_control", "+cpu");
+	write_text(cgroup_path(name, "cpu.max"), text("%ld %ld", quota_us, period_us));
+}
+
 void reclaim(const char *name, size_t bytes)
 {
 	int error = try_write(cgroup_path(name, "memory.reclaim"), text("%zu", bytes));

@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/types.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "kselftest.h"
@@ -22,6 +23,7 @@
 #define MGLRU		"/sys/kernel/mm/lru_gen/"
 #define CGROUPS		"/sys/fs/cgroup/cbmm-test/"
 #define SCRATCH		"/tmp/cbmm-test/"
+#define DISK		"/disk/"
 
 #define KB		(1UL << 10)
 #define MB		(1UL << 20)
@@ -114,6 +116,19 @@ bool keep_waiting(struct wait *wait);
 	__met;							\
 })
 
+/* The same for a deadline that is part of the test: it polls a hundred times. */
+#define within_ms(ms, condition) ({					\
+	long __ms = (ms);						\
+	long __end = clock_ns(CLOCK_MONOTONIC) + __ms * 1000000;	\
+	bool __met;							\
+									\
+	do {								\
+		usleep(__ms * 10);					\
+		__met = (condition);					\
+	} while (!__met && clock_ns(CLOCK_MONOTONIC) < __end);		\
+	__met;								\
+})
+
 /* Gives the background threads time to do what they should not. */
 void settle(void);
 
@@ -203,6 +218,8 @@ void hold(void);
 void step(pid_t pid);
 /* Lets a child run to its end, and returns its wait status. */
 int finish(pid_t pid);
+/* A held child in @cgroup that has filled a range with base pages, and checks them at its end */
+pid_t fork_filled(const char *cgroup, char *start, size_t length);
 void become_user(uid_t uid);
 void pin_to_cpu(int cpu);
 /* A numeric field of /proc/<pid>/stat, counted as in proc(5) */
@@ -211,8 +228,14 @@ char *data_origin(void);
 char *heap_origin(void);
 long page_faults(void);
 long clock_ns(clockid_t clock);
+/* The CPU time of a process or a kernel thread */
+long cpu_ns(pid_t pid);
+/* Spins in user space for this much of the clock's time. */
+void keep_busy(long ns);
 bool has_kernel_thread(const char *name);
 pid_t find_kernel_thread(const char *name);
+/* The CPU time of all the threads whose names begin with @prefix */
+long kernel_threads_ns(const char *prefix);
 
 #define SELF "/proc/self/exe"
 
@@ -242,6 +265,8 @@ void join_cgroup(const char *name);
 /* A cgroup's file, and its memory.current */
 const char *cgroup_path(const char *name, const char *file);
 long charge(const char *name);
+/* Sets cpu.max. */
+void limit_cgroup_cpu(const char *name, long quota_us, long period_us);
 /* Writes to memory.reclaim, and does not mind if there was less to be had. */
 void reclaim(const char *name, size_t bytes);
 /* Kills what is in those cgroups, and removes them. */
@@ -280,6 +305,8 @@ void leave_free(size_t bytes);
 size_t leave_free_on(int node, size_t bytes);
 /* Leaves about @bytes free, in pieces of @grain, and no free block. */
 void fragment_memory(size_t bytes, size_t grain);
+/* Maps huge pages until a fault gets none. */
+void take_free_blocks(void);
 /* A mapping that costs @count unmovable pages and no others: a page table for each block */
 char *page_tables(size_t count);
 /* Makes the caller's pages come from @node alone, or for -1 from any. */
@@ -292,6 +319,29 @@ void wake_kswapd(int node);
 /* Swaps to the guest's disk until the end of the test. */
 void use_swap(void);
 void end_swap(void);
+
+/* cache.c: files in DISK, which must be on a block device, and their page cache */
+
+bool has_disk(void);
+/* An open file with no name and no readahead, which is one hole */
+int disk_file(size_t length);
+/* As fill_words() and holds(), through write() and read() */
+void write_words(int fd, size_t length, size_t tag);
+bool file_holds(int fd, size_t length, size_t tag);
+/* Writes a file back, and drops its cache. */
+void uncache(int fd);
+char *map_file(int fd, size_t length);
+size_t cached_bytes(int fd, size_t length);
+/*
+ * Leaves no more memory free than kswapd would, no free block, and about @bytes of
+ * clean cache that the cgroup "cache" has read once. The caller ends up in "main".
+ */
+void fill_with_cache(size_t bytes);
+/* Frees at least @bytes of that cache, some in every block, for the next allocations. */
+void vacate_cache(size_t bytes);
+/* Fills what those have left. The caller ends up in "main". */
+void top_up_cache(void);
+size_t cold_cache_bytes(void);
 
 /* pin.c: the machine holds one such pin at a time */
 

@@ -59,7 +59,7 @@ char *page_tables(size_t count)
 	return start;
 }
 
-static void take_free_blocks(void)
+void take_free_blocks(void)
 {
 	char *start;
 

@@ -71,6 +71,22 @@ int finish(pid_t pid)
 	return wait_status(pid, 0);
 }
 
+pid_t fork_filled(const char *cgroup, char *start, size_t length)
+{
+	pid_t pid = fork_until_held();
+
+	if (pid)
+		return pid;
+	join_cgroup(cgroup);
+	if (prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0))
+		die("disable huge pages: %m");
+	touch(start, length, PAGE);
+	if (prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0))
+		die("enable huge pages: %m");
+	hold();
+	_exit(!intact(start, length, PAGE));
+}
+
 void become_user(uid_t uid)
 {
 	/* Dumpable again, like a program that the user had started */
@@ -128,8 +144,27 @@ long clock_ns(clockid_t clock)
 	return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
-/* The process may be gone by now. */
-static bool is_named(pid_t pid, const char *name)
+long cpu_ns(pid_t pid)
+{
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock))
+		die("process %d has no clock", pid);
+	return clock_ns(clock);
+}
+
+void keep_busy(long ns)
+{
+	long end = clock_ns(CLOCK_MONOTONIC) + ns;
+
+	while (clock_ns(CLOCK_MONOTONIC) < end) {
+		for (int i = 0; i < 25000; i++)
+			asm volatile("");
+	}
+}
+
+/* The process may be gone by now. A whole name ends with a newline. */
+static bool name_begins(pid_t pid, const char *prefix)
 {
 	char path[32], comm[64] = "";
 	ssize_t length;
@@ -141,25 +176,43 @@ static bool is_named(pid_t pid, const char *name)
 		return false;
 	length = read(fd, comm, sizeof(comm) - 1);
 	close(fd);
-	return length == strlen(name) + 1 && !strncmp(comm, name, length - 1);
+	return length > 0 && !strncmp(comm, prefix, strlen(prefix));
+}
+
+/* Finds at most @most processes, and returns their number. */
+static int find_processes(const char *prefix, pid_t *pids, int most)
+{
+	DIR *processes = opendir("/proc");
+	struct dirent *entry;
+	int count = 0;
+
+	while (processes && count < most && (entry = readdir(processes))) {
+		pid_t pid = atoi(entry->d_name);
+
+		if (pid && name_begins(pid, prefix))
+			pids[count++] = pid;
+	}
+	if (!processes || closedir(processes))
+		die("list the processes: %m");
+	return count;
 }
 
 static pid_t pid_of(const char *name)
 {
-	DIR *processes = opendir("/proc");
-	struct dirent *entry;
+	pid_t pid;
 
-	while (processes && (entry = readdir(processes))) {
-		pid_t pid = atoi(entry->d_name);
+	return find_processes(text("%s\n", name), &pid, 1) ? pid : 0;
+}
 
-		if (pid && is_named(pid, name)) {
-			closedir(processes);
-			return pid;
-		}
-	}
-	if (!processes || closedir(processes))
-		die("list the processes: %m");
-	return 0;
+long kernel_threads_ns(const char *prefix)
+{
+	pid_t threads[1024];
+	int count = find_processes(prefix, threads, ARRAY_SIZE(threads));
+	long ns = 0;
+
+	while (count--)
+		ns += cpu_ns(threads[count]);
+	return ns;
 }
 
 bool has_kernel_thread(const char *name)
