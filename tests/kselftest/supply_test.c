@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Huge pages when all memory is page cache. Needs a disk, and swap to leave unused. */
+#include <linux/kernel-page-flags.h>
+
+#include "fixture.h"
+
+#define CACHE		(64 * MB)
+#define BLOCKS		8
+#define LENGTH		(BLOCKS * BLOCK)
+#define FILE_LENGTH	(8 * MB)
+#define TAG		0x1111000000000000
+#define FILE_TAG	0x2222000000000000
+#define MS		1000000L
+
+#define NEED_DISK_AND_SWAP() do {					\
+	if (!has_disk() || !getenv("CBMM_SWAP_DISK"))			\
+		SKIP(return, "needs " DISK " and CBMM_SWAP_DISK");	\
+	use_swap();							\
+} while (0)
+
+/* Base pages that lie between those of the cache, with memory full again */
+static char *fill_amid_cache(void)
+{
+	char *start = map_blocks(BLOCKS);
+
+	vacate_cache(LENGTH);
+	fill_words(start, LENGTH, TAG);
+	if (huge_bytes(start, LENGTH))
+		die("the cache left a block free");
+	top_up_cache();
+	return start;
+}
+
+static long deadline_ms(void)
+{
+	return debugging_kernel() ? 60000 : 3000;
+}
+
+static bool all_huge(const char *start)
+{
+	return huge_bytes(start, LENGTH) == LENGTH;
+}
+
+/* What must not happen for a huge page, anywhere on the machine */
+struct harm {
+	long swapped, reclaimed, compacted;
+};
+
+static struct harm harm_so_far(void)
+{
+	return (struct harm) {
+		vmstat("pswpout"), vmstat("pgscan_direct"), vmstat("compact_stall")
+	};
+}
+
+static void expect_huge_and_harmless(struct __test_metadata *_metadata, const char *start,
+				     struct harm before)
+{
+	struct harm after = harm_so_far();
+
+	EXPECT_EQ(BLOCKS, huge_bytes(start, LENGTH) / BLOCK);
+	EXPECT_TRUE(holds(start, LENGTH, TAG));
+	EXPECT_EQ(before.swapped, after.swapped);
+	EXPECT_EQ(before.reclaimed, after.reclaimed);
+	EXPECT_EQ(before.compacted, after.compacted);
+}
+
+FIXTURE_VARIANT(sleeper) { void (*load)(const char *more_rows); };
+CBMM_FIXTURE(sleeper)
+FIXTURE_VARIANT_ADD(sleeper, with_density) { load_latency };
+FIXTURE_VARIANT_ADD(sleeper, without_density) { load_latency_without_density };
+
+TEST_F(sleeper, becomes_huge_at_the_cost_of_cold_cache)
+{
+	long scanned, lost;
+	struct harm harm;
+	char *start;
+
+	NEED_DISK_AND_SWAP();
+	fill_with_cache(CACHE);
+	start = fill_amid_cache();
+	lost = cold_cache_bytes();
+	scanned = vmstat("pgscan_kswapd");
+	harm = harm_so_far();
+
+	variant->load("");
+	within_ms(deadline_ms(), all_huge(start));
+	expect_huge_and_harmless(_metadata, start, harm);
+
+	settle();
+	lost -= cold_cache_bytes();
+	EXPECT_GT(lost, 0);
+	/* No more than the blocks that it took, and a full stock */
+	EXPECT_LE(lost, LENGTH + 4 * BLOCK);
+	/* It was not kswapd that took them. */
+	EXPECT_EQ(scanned, vmstat("pgscan_kswapd"));
+	EXPECT_GE(vmstat("cbmm_cache_dropped") * PAGE, lost);
+}
+
+CBMM_FIXTURE(supply)
+
+/* kswapd makes room for the faults, as on a server, and the process never sleeps. */
+TEST_F(supply, busy_process_becomes_huge)
+{
+	struct harm harm;
+	char *start;
+	long end;
+
+	NEED_DISK_AND_SWAP();
+	/* Or kswapd might swap on its own account. */
+	set_number(SYSCTL_VM "swappiness", 0);
+	/* There the default would mean a minute of spinning. */
+	if (debugging_kernel())
+		set_number(CBMM "promote_busy_percent", 50);
+	fill_with_cache(CACHE);
+	load_growing("");
+	start = map_blocks(BLOCKS);
+	fill_words(start, LENGTH, TAG);
+
+	harm = harm_so_far();
+	end = clock_ns(CLOCK_MONOTONIC) + deadline_ms() * MS;
+	while (!all_huge(start) && clock_ns(CLOCK_MONOTONIC) < end)
+		keep_busy(10 * MS);
+	expect_huge_and_harmless(_metadata, start, harm);
+}
+
+TEST_F(supply, tiny_benefit_buys_nothing)
+{
+	unsigned long frames[BLOCKS];
+	size_t cached;
+	char *start;
+
+	NEED_DISK_AND_SWAP();
+	fill_with_cache(CACHE);
+	start = fill_amid_cache();
+	cached = cold_cache_bytes();
+	for (int i = 0; i < BLOCKS; i++)
+		frames[i] = page_frame(start + i * BLOCK);
+
+	load("huge,any,,,20us\ndensity,any,,,auto");
+	settle();
+	EXPECT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_EQ(cached, cold_cache_bytes());
+	for (int i = 0; i < BLOCKS; i++)
+		EXPECT_EQ(frames[i], page_frame(start + i * BLOCK));
+
+	/* It was the price that stood in the way. */
+	load_latency("");
+	EXPECT_TRUE(within_ms(deadline_ms(), all_huge(start)));
+}
+
+static long stock_pages(void)
+{
+	return read_number(CBMM "node0/stock_pages");
+}
+
+/* Pages in the stock are none of these. */
+static long accounted_bytes(void)
+{
+	return meminfo_bytes("MemFree") + meminfo_bytes("Cached") + meminfo_bytes("AnonPages");
+}
+
+FIXTURE_VARIANT(stock) { const char *mode; long lasts_ms; };
+CBMM_FIXTURE(stock)
+FIXTURE_VARIANT_ADD(stock, when_demand_ends) { "on", 4000 };
+FIXTURE_VARIANT_ADD(stock, in_mode_off) { "off", 200 };
+
+TEST_F(stock, is_freed)
+{
+	long before;
+	char *start;
+
+	NEED_DISK_AND_SWAP();
+	set(CBMM "models/prezero", "0");
+	fill_with_cache(CACHE);
+	vacate_cache(BLOCK);
+	before = accounted_bytes();
+
+	/* Each asks for a reservation, and is gone before there is a page for it. */
+	load_growing(BELIEVED_DENSE);
+	start = map_blocks(4);
+	for (int i = 0; i < 4; i++)
+		touch(start + i * BLOCK, BLOCK / 8, PAGE);
+	unmap(start, 4 * BLOCK);
+	ASSERT_TRUE(within_ms(1000, stock_pages() >= 2));
+	EXPECT_LT(accounted_bytes(), before - BLOCK);
+	EXPECT_LE(stock_pages(), 4);
+
+	set(CBMM "mode", variant->mode);
+	EXPECT_TRUE(within_ms(variant->lasts_ms, !stock_pages()));
+	EXPECT_GT(accounted_bytes(), before - BLOCK);
+}
+
+/* A neighbour's file, which has pages in every block. */
+
+enum use { READ_ONCE, READ_TWICE, MAPPED, DIRTY };
+
+FIXTURE_VARIANT(neighbour) { enum use use; const char *protection; };
+CBMM_FIXTURE(neighbour)
+/* This one loses pages, which shows that the others were in the way too. */
+FIXTURE_VARIANT_ADD(neighbour, cold) { READ_ONCE };
+FIXTURE_VARIANT_ADD(neighbour, reread) { READ_TWICE };
+FIXTURE_VARIANT_ADD(neighbour, mapped) { MAPPED };
+FIXTURE_VARIANT_ADD(neighbour, dirty) { DIRTY };
+FIXTURE_VARIANT_ADD(neighbour, under_memory_min) { READ_ONCE, "memory.min" };
+FIXTURE_VARIANT_ADD(neighbour, under_memory_low) { READ_ONCE, "memory.low" };
+
+static void use_file(int fd, enum use use)
+{
+	int reads = use == READ_TWICE ? 2 : use == READ_ONCE;
+
+	if (use == DIRTY)
+		write_words(fd, FILE_LENGTH, FILE_TAG);
+	if (use == MAPPED)
+		read_pages(map_file(fd, FILE_LENGTH), FILE_LENGTH);
+	while (reads--) {
+		if (!file_holds(fd, FILE_LENGTH, FILE_TAG))
+			die("the file was wrong from the start");
+	}
+}
+
+static size_t dirty_bytes(int fd)
+{
+	char *start = map_file(fd, FILE_LENGTH);
+	size_t bytes = 0;
+
+	read_pages(start, FILE_LENGTH);
+	for (size_t offset = 0; offset < FILE_LENGTH; offset += PAGE)
+		bytes += frame_has_flag(page_frame(start + offset), KPF_DIRTY) * PAGE;
+	unmap(start, FILE_LENGTH);
+	return bytes;
+}
+
+TEST_F(neighbour, loses_only_cold_cache)
+{
+	struct harm harm;
+	char *start;
+	int fd;
+
+	NEED_DISK_AND_SWAP();
+	/* The flusher is to have no reason of its own. */
+	set_number(SYSCTL_VM "dirty_writeback_centisecs", 0);
+	set_number(SYSCTL_VM "dirty_ratio", 100);
+	set_number(SYSCTL_VM "dirty_background_ratio", 90);
+	fd = disk_file(FILE_LENGTH);
+	if (variant->use != DIRTY) {
+		write_words(fd, FILE_LENGTH, FILE_TAG);
+		uncache(fd);
+	}
+
+	fill_with_cache(CACHE);
+	join_cgroup("neighbour");
+	if (variant->protection) {
+		write_text(cgroup_path(".", variant->protection), text("%zu", 2 * FILE_LENGTH));
+		write_text(cgroup_path("neighbour", variant->protection),
+			   text("%zu", 2 * FILE_LENGTH));
+	}
+	vacate_cache(FILE_LENGTH);
+	use_file(fd, variant->use);
+	join_cgroup("main");
+	start = fill_amid_cache();
+	ASSERT_EQ(FILE_LENGTH, cached_bytes(fd, FILE_LENGTH));
+	harm = harm_so_far();
+
+	load_latency("");
+	within_ms(deadline_ms(), all_huge(start));
+	expect_huge_and_harmless(_metadata, start, harm);
+	if (variant->use == READ_ONCE && !variant->protection) {
+		EXPECT_LT(cached_bytes(fd, FILE_LENGTH), FILE_LENGTH - FILE_LENGTH / 16);
+	} else {
+		EXPECT_EQ(FILE_LENGTH, cached_bytes(fd, FILE_LENGTH));
+	}
+	if (variant->use == DIRTY)
+		EXPECT_EQ(FILE_LENGTH, dirty_bytes(fd));
+	EXPECT_TRUE(file_holds(fd, FILE_LENGTH, FILE_TAG));
+}
+
+TEST_HARNESS_MAIN
