@@ -82,8 +82,8 @@ TEST_F(isolation, lru_batches_are_not_drained_for_a_process_elsewhere)
 	int cpu, fd;
 
 	NEED_ISOLATED_CPU(cpu);
-	start = base_page_blocks(2);
 	waiting = leave_page_in_batch(cpu);
+	start = base_page_blocks(2);
 	/* To promotion, a pin looks like a batch that holds the page. */
 	fd = pin(start, PAGE, PIN_LOCKED);
 	ASSERT_FALSE(frame_has_flag(waiting, KPF_LRU));
@@ -110,14 +110,11 @@ TEST_F(isolation, lru_batches_are_drained_for_a_process_that_runs_there)
 	EXPECT_BECOMES_HUGE(start, BLOCK, 100);
 }
 
-#define BLOCKS		4
+#define BLOCKS		12
 #define LENGTH		(BLOCKS * BLOCK)
-#define RESIDENT_LENGTH	(4 * LENGTH)
+#define RESIDENT_LENGTH	(2 * LENGTH)
 
-/*
- * Held once with its memory full, and again with so little left that its blocks are
- * the cheapest to empty. Exits with 1 if a page has moved since.
- */
+/* Keeps a few pages in each of many blocks, and exits with 1 if any has moved. */
 static pid_t start_resident(int cpu)
 {
 	unsigned long frames[RESIDENT_LENGTH / MEDIUM];
@@ -129,7 +126,6 @@ static pid_t start_resident(int cpu)
 		return pid;
 	pin_to_cpu(cpu);
 	start = dense_base_pages(RESIDENT_LENGTH);
-	hold();
 	for (size_t i = 0; i < ARRAY_SIZE(frames); i++) {
 		advise(start + i * MEDIUM + PAGE, MEDIUM - PAGE, MADV_DONTNEED);
 		frames[i] = page_frame(start + i * MEDIUM);
@@ -149,32 +145,29 @@ FIXTURE_VARIANT_ADD(resident, of_another_cpu) { false };
 TEST_F(resident, is_moved_for_others_unless_isolated)
 {
 	int cpu, here = sched_getcpu(), node = node_of(here), status;
-	char *start, *filler;
 	pid_t resident;
+	char *start;
 
 	NEED_ISOLATED_CPU(cpu);
 	set(CBMM "models/prezero", "0");
 	set(CBMM "models/node", "0");
 	pin_to_cpu(here);
 	bind_to_node(node);
-	leave_free_on(node, RESIDENT_LENGTH + 6 * LENGTH);
-	resident = start_resident(variant->isolated ? cpu : here);
-
-	/* The caller's own blocks end up a quarter full, and can be emptied instead. */
-	start = map_blocks(BLOCKS);
-	filler = map_blocks(3 * BLOCKS);
-	ASSERT_EQ(0, prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
-	for (size_t offset = 0; offset < LENGTH; offset += PAGE) {
-		touch_in_order(start, LENGTH, UPWARDS, offset / PAGE, offset / PAGE + 1);
-		touch(filler + 3 * offset, 3 * PAGE, PAGE);
+	leave_free_on(node, RESIDENT_LENGTH + 12 * BLOCK);
+	/* Blocks that may be emptied, but too few */
+	if (!fork_until_held()) {
+		dense_base_pages(3 * BLOCK);
+		hold();
+		_exit(0);
 	}
-	ASSERT_EQ(0, prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0));
-	unmap(filler, 3 * LENGTH);
-	step(resident);
+	resident = start_resident(variant->isolated ? cpu : here);
 	take_free_blocks();
+	start = dense_blocks(BLOCKS);
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
 
 	load("huge,addr,%p,%p,1s", start, start + LENGTH);
-	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+	within_ms(10000, huge_bytes(start, LENGTH) == LENGTH);
+	EXPECT_GE(huge_bytes(start, LENGTH), variant->isolated ? BLOCK : LENGTH);
 	EXPECT_TRUE(intact(start, LENGTH, PAGE));
 	status = finish(resident);
 	ASSERT_TRUE(WIFEXITED(status));

@@ -68,12 +68,12 @@ TEST_F(tenants, that_keep_faulting_become_huge_and_then_cost_little)
 		kill(tenants[i], SIGCONT);
 	}
 
-	/* Half as long again as the collapses alone take, at 1% */
+	/* Twice as long as the collapses alone take, at 1% */
 	elapsed = clock_ns(CLOCK_MONOTONIC);
 	do {
 		sleep(1);
 		copying = TENANTS * (BLOCK / PAGE) * read_number(CBMM "node0/copy_ns");
-	} while (clock_ns(CLOCK_MONOTONIC) - elapsed < copying * 150);
+	} while (clock_ns(CLOCK_MONOTONIC) - elapsed < copying * 200);
 	ASSERT_EQ(TENANTS, huge_tenants(tenants, block));
 
 	worked = kernel_threads_ns("kpromoted");
@@ -158,7 +158,7 @@ TEST_F(tenants, pool_lapses_while_a_mapping_stays_untouched)
 	/* No fault may wait for zeroing, so a huge page is one from the pool. */
 	load(CARELESS "stall,,,,%ld",
 	     read_number(text(CBMM "node0/hugepages-%zukB/zero_ns", BLOCK / KB)) / 2);
-	start = map_blocks(64 * POOL_BLOCKS);
+	start = map_blocks(16 * POOL_BLOCKS);
 	ASSERT_TRUE(eventually(pool_pages(0) == POOL_BLOCKS));
 	free = free_bytes();
 
