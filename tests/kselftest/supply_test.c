@@ -233,7 +233,9 @@ static size_t dirty_bytes(int fd)
 
 TEST_F(neighbour, loses_only_cold_cache)
 {
+	const bool cold = variant->use == READ_ONCE && !variant->protection;
 	struct harm harm;
+	size_t lost;
 	char *start;
 	int fd;
 
@@ -265,13 +267,10 @@ TEST_F(neighbour, loses_only_cold_cache)
 	load_latency("");
 	within_ms(deadline_ms(), all_huge(start));
 	expect_huge_and_harmless(_metadata, start, harm);
-	if (variant->use == READ_ONCE && !variant->protection) {
-		EXPECT_LT(cached_bytes(fd, FILE_LENGTH), FILE_LENGTH - FILE_LENGTH / 16);
-	} else {
-		EXPECT_EQ(FILE_LENGTH, cached_bytes(fd, FILE_LENGTH));
-	}
-	if (variant->use == DIRTY)
-		EXPECT_EQ(FILE_LENGTH, dirty_bytes(fd));
+	lost = FILE_LENGTH - cached_bytes(fd, FILE_LENGTH);
+	EXPECT_TRUE(cold ? lost > FILE_LENGTH / 16 : !lost)
+		TH_LOG("the file lost %zu pages", lost / PAGE);
+	EXPECT_EQ(variant->use == DIRTY ? FILE_LENGTH : 0, dirty_bytes(fd));
 	EXPECT_TRUE(file_holds(fd, FILE_LENGTH, FILE_TAG));
 }
 

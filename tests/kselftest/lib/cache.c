@@ -150,8 +150,34 @@ void vacate_cache(size_t bytes)
 	}
 }
 
+/*
+ * Its second step leaves no block free, but half of one, or else the next slab of
+ * several pages would wake kswapd.
+ */
+static pid_t start_block_holder(void)
+{
+	pid_t pid = fork_until_held();
+	char *block;
+
+	if (pid)
+		return pid;
+	/* The first load of a boot takes some megabytes, such as for the huge zero page. */
+	load(CARELESS);
+	load("clear");
+	block = dense_blocks(1);
+	hold();
+	/* Advice on a part of a huge page splits it. */
+	advise(block, BLOCK / 2, MADV_COLD);
+	unmap(block, BLOCK / 2);
+	take_free_blocks();
+	hold();
+	_exit(0);
+}
+
 void fill_with_cache(size_t bytes)
 {
+	pid_t holder = start_block_holder();
+
 	for (int i = 0; i <= SHARES; i++)
 		cold[i].fd = disk_file(COLD_LENGTH);
 	leave_free(bytes + 4 * BLOCK);
@@ -168,10 +194,6 @@ void fill_with_cache(size_t bytes)
 
 	/* The watermarks hide the last free blocks, until there is other free memory. */
 	vacate_cache(2 * share_bytes);
-	if (!fork_until_held()) {
-		take_free_blocks();
-		hold();
-		_exit(0);
-	}
+	step(holder);
 	top_up_cache();
 }
