@@ -72,7 +72,7 @@ FIXTURE_VARIANT_ADD(sleeper, without_density) { load_latency_without_density };
 
 TEST_F(sleeper, becomes_huge_at_the_cost_of_cold_cache)
 {
-	long scanned, lost;
+	long scanned, dropped, lost;
 	struct harm harm;
 	char *start;
 
@@ -81,6 +81,7 @@ TEST_F(sleeper, becomes_huge_at_the_cost_of_cold_cache)
 	start = fill_amid_cache();
 	lost = cold_cache_bytes();
 	scanned = vmstat("pgscan_kswapd");
+	dropped = vmstat("cbmm_cache_dropped");
 	harm = harm_so_far();
 
 	variant->load("");
@@ -94,7 +95,7 @@ TEST_F(sleeper, becomes_huge_at_the_cost_of_cold_cache)
 	EXPECT_LE(lost, LENGTH + 4 * BLOCK);
 	/* It was not kswapd that took them. */
 	EXPECT_EQ(scanned, vmstat("pgscan_kswapd"));
-	EXPECT_GE(vmstat("cbmm_cache_dropped") * PAGE, lost);
+	EXPECT_GE((vmstat("cbmm_cache_dropped") - dropped) * PAGE, lost);
 }
 
 CBMM_FIXTURE(supply)
