@@ -14,8 +14,8 @@ static struct {
 	int fd;
 	size_t read;
 } cold[SHARES + 1];
-static size_t share_bytes;
 static int vacated;
+static pid_t block_holder;
 
 static void advise_file(int fd, int advice)
 {
@@ -143,16 +143,17 @@ void top_up_cache(void)
 
 void vacate_cache(size_t bytes)
 {
-	for (size_t freed = 0; freed < bytes; freed += share_bytes) {
+	while (spare_bytes() < (long)bytes) {
 		if (vacated == SHARES)
 			die("there is no more cache to vacate");
 		drop(vacated++);
+		step(block_holder);
 	}
 }
 
 /*
- * Its second step leaves no block free, but half of one, or else the next slab of
- * several pages would wake kswapd.
+ * Each step takes the blocks that have come free. The first gives up half a block,
+ * or else the next slab of several pages would wake kswapd.
  */
 static pid_t start_block_holder(void)
 {
@@ -169,15 +170,17 @@ static pid_t start_block_holder(void)
 	/* Advice on a part of a huge page splits it. */
 	advise(block, BLOCK / 2, MADV_COLD);
 	unmap(block, BLOCK / 2);
-	take_free_blocks();
-	hold();
-	_exit(0);
+	for (;;) {
+		take_free_blocks();
+		hold();
+	}
 }
 
 void fill_with_cache(size_t bytes)
 {
-	pid_t holder = start_block_holder();
+	size_t share_bytes;
 
+	block_holder = start_block_holder();
 	for (int i = 0; i <= SHARES; i++)
 		cold[i].fd = disk_file(COLD_LENGTH);
 	leave_free(bytes + 4 * BLOCK);
@@ -193,7 +196,6 @@ void fill_with_cache(size_t bytes)
 	}
 
 	/* The watermarks hide the last free blocks, until there is other free memory. */
-	vacate_cache(2 * share_bytes);
-	step(holder);
+	vacate_cache(2 * BLOCK);
 	top_up_cache();
 }

@@ -337,7 +337,7 @@ size_t cached_bytes(int fd, size_t length);
  * clean cache that the cgroup "cache" has read once. The caller ends up in "main".
  */
 void fill_with_cache(size_t bytes);
-/* Frees at least @bytes of that cache, some in every block, for the next allocations. */
+/* Drops some of that cache in every block, until there is room for @bytes. */
 void vacate_cache(size_t bytes);
 /* Fills what those have left. The caller ends up in "main". */
 void top_up_cache(void);
