@@ -156,7 +156,9 @@ TEST_F(resident, is_moved_for_others_unless_isolated)
 	leave_free_on(node, RESIDENT_LENGTH + 12 * BLOCK);
 	/* Blocks that may be emptied, but too few */
 	if (!fork_until_held()) {
-		dense_base_pages(3 * BLOCK);
+		/* Advice on a part of a huge page splits it. */
+		for (int i = 0; i < 3; i++)
+			advise(dense_blocks(1), PAGE, MADV_COLD);
 		hold();
 		_exit(0);
 	}

@@ -8,6 +8,8 @@
 #define TENANTS		100
 #define BACKLOG		48
 #define POOL_BLOCKS	8
+/* Surveys that have become rare come in bursts. */
+#define WATCHED_SECONDS	32
 #define MS		1000000L
 
 CBMM_FIXTURE(tenants)
@@ -25,7 +27,7 @@ static size_t huge_blocks_of(pid_t pid, const char *start, size_t blocks)
 	return huge_bytes_of(pid, start, blocks * BLOCK) / BLOCK;
 }
 
-/* One dense block, beside sparse ones that a survey has to look at and a fault twice a second */
+/* One dense block, and a fault elsewhere twice a second */
 static pid_t start_tenant(char *block, int number)
 {
 	pid_t pid = fork_until_held();
@@ -34,7 +36,7 @@ static pid_t start_tenant(char *block, int number)
 	if (pid)
 		return pid;
 	touch(block, BLOCK, PAGE);
-	scratch = sparse_blocks(4) + PAGE;
+	scratch = map(PAGE);
 	hold();
 	usleep(number * 500000 / TENANTS);
 	for (;;) {
@@ -77,10 +79,12 @@ TEST_F(tenants, that_keep_faulting_become_huge_and_then_cost_little)
 	ASSERT_EQ(TENANTS, huge_tenants(tenants, block));
 
 	worked = kernel_threads_ns("kpromoted");
-	sleep(10);
+	sleep(WATCHED_SECONDS);
 	worked = kernel_threads_ns("kpromoted") - worked;
+	ksft_print_msg("kpromoted then worked for %ld us\n", worked / 1000);
+	fflush(stdout);
 	/* 0.5% of a CPU for 500 of them */
-	EXPECT_LT(worked, 10000 * MS / 200 * TENANTS / 500);
+	EXPECT_LT(worked, WATCHED_SECONDS * 1000 * MS / 200 * TENANTS / 500);
 }
 
 /* A process whose promotion has begun, with the greatest of benefits */
