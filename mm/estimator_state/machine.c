@@ -14,6 +14,23 @@ int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order
 	return IS_ENABLED(CONFIG_NUMA) ? vma_alloc_node(vma, address, order) : 0;
 }
 
+/*
+ * A hole among unmovable pages will not do. Taking one boosts the watermarks, and so
+ * sets kswapd and kcompactd to work for a page that we could have done without.
+ */
+static bool has_movable_hole(struct zone *zone, int order)
+{
+	for (; order <= MAX_PAGE_ORDER; order++) {
+		struct free_area *area = &zone->free_area[order];
+
+		/* Only advice, as in __zone_watermark_ok(). */
+		if (order >= pageblock_order ? data_race(area->nr_free) :
+					       !free_area_empty(area, MIGRATE_MOVABLE))
+			return true;
+	}
+	return false;
+}
+
 /* The test that get_page_from_freelist() will make, for movable memory on this node alone. */
 bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
 {
@@ -22,7 +39,8 @@ bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
 
 	for (zone = zones + highest; zone >= zones; zone--)
 		if (managed_zone(zone) &&
-		    zone_watermark_ok(zone, order, wmark_pages(zone, mark), highest, ALLOC_CMA))
+		    zone_watermark_ok(zone, order, wmark_pages(zone, mark), highest, ALLOC_CMA) &&
+		    (order >= pageblock_order || has_movable_hole(zone, order)))
 			return true;
 	return false;
 }
