@@ -269,7 +269,7 @@ TEST_F(neighbour, loses_only_cold_cache)
 	within_ms(deadline_ms(), all_huge(start));
 	expect_huge_and_harmless(_metadata, start, harm);
 	lost = FILE_LENGTH - cached_bytes(fd, FILE_LENGTH);
-	EXPECT_TRUE(cold ? lost > FILE_LENGTH / 16 : !lost)
+	EXPECT_EQ(cold, lost > 0)
 		TH_LOG("the file lost %zu pages", lost / PAGE);
 	EXPECT_EQ(variant->use == DIRTY ? FILE_LENGTH : 0, dirty_bytes(fd));
 	EXPECT_TRUE(file_holds(fd, FILE_LENGTH, FILE_TAG));

@@ -180,6 +180,8 @@ void fill_with_cache(size_t bytes)
 {
 	size_t share_bytes;
 
+	/* The demand of an earlier test would have blocks made meanwhile. */
+	settle();
 	block_holder = start_block_holder();
 	for (int i = 0; i <= SHARES; i++)
 		cold[i].fd = disk_file(COLD_LENGTH);
