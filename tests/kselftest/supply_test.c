@@ -113,8 +113,8 @@ TEST_F(supply, busy_process_becomes_huge)
 	/* There the default would mean a minute of spinning. */
 	if (debugging_kernel())
 		set_number(CBMM "promote_busy_percent", 50);
-	fill_with_cache(CACHE);
 	load_growing("");
+	fill_with_cache(CACHE);
 	start = map_blocks(BLOCKS);
 	fill_words(start, LENGTH, TAG);
 
@@ -150,6 +150,51 @@ TEST_F(supply, tiny_benefit_buys_nothing)
 	EXPECT_TRUE(within_ms(deadline_ms(), all_huge(start)));
 }
 
+/* Goes round a file that does not fit its cgroup, so that every read is a refault. */
+static pid_t start_thrasher(void)
+{
+	pid_t pid = fork();
+	char byte;
+	int fd;
+
+	if (pid)
+		return pid;
+	join_cgroup("thrasher");
+	write_text(cgroup_path("thrasher", "memory.max"), "1M");
+	fd = disk_file(2 * MB);
+	for (size_t page = 0;; page++) {
+		if (pread(fd, &byte, 1, page * PAGE % (2 * MB)) != 1)
+			die("read: %m");
+		if (!(page % 16))
+			usleep(10000);
+	}
+}
+
+TEST_F(supply, no_cache_is_dropped_while_the_node_refaults)
+{
+	pid_t thrasher;
+	size_t cached;
+	char *start;
+
+	NEED_DISK_AND_SWAP();
+	/* Before the fill, so that its memory is neither shared nor missed */
+	thrasher = start_thrasher();
+	fill_with_cache(CACHE);
+	start = fill_amid_cache();
+	cached = cold_cache_bytes();
+
+	load(CARELESS);
+	sleep(2);
+	EXPECT_EQ(cached, cold_cache_bytes());
+	EXPECT_EQ(0, huge_bytes(start, LENGTH));
+
+	kill(thrasher, SIGKILL);
+	finish(thrasher);
+	load_latency_without_density("");
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+	EXPECT_LT(cold_cache_bytes(), cached);
+}
+
 static long stock_pages(void)
 {
 	return read_number(CBMM "node0/stock_pages");
@@ -173,12 +218,12 @@ TEST_F(stock, is_freed)
 
 	NEED_DISK_AND_SWAP();
 	set(CBMM "models/prezero", "0");
+	load_growing(BELIEVED_DENSE);
 	fill_with_cache(CACHE);
 	vacate_cache(BLOCK);
 	before = accounted_bytes();
 
 	/* Each asks for a reservation, and is gone before there is a page for it. */
-	load_growing(BELIEVED_DENSE);
 	start = map_blocks(4);
 	for (int i = 0; i < 4; i++)
 		touch(start + i * BLOCK, BLOCK / 8, PAGE);

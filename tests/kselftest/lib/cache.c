@@ -131,7 +131,8 @@ static long spare_bytes(void)
 			spare -= high * PAGE;
 	}
 	fclose(zones);
-	return spare - spare / 128;
+	/* KASAN's quarantine swells and shrinks by more than kswapd's margin. */
+	return spare - spare / 128 - (debugging_kernel() ? (long)BLOCK : 0);
 }
 
 void top_up_cache(void)
