@@ -131,7 +131,8 @@ static long spare_bytes(void)
 			spare -= high * PAGE;
 	}
 	fclose(zones);
-	return spare - spare / 128;
+	/* KASAN's quarantine swells and shrinks by more than kswapd's margin. */
+	return spare - spare / 128 - (debugging_kernel() ? (long)BLOCK : 0);
 }
 
 void top_up_cache(void)
@@ -180,6 +181,8 @@ void fill_with_cache(size_t bytes)
 {
 	size_t share_bytes;
 
+	/* The demand of an earlier test would have blocks made meanwhile. */
+	settle();
 	block_holder = start_block_holder();
 	for (int i = 0; i <= SHARES; i++)
 		cold[i].fd = disk_file(COLD_LENGTH);
