@@ -308,6 +308,8 @@ static void step_has_limits(struct kunit *test)
 	e.in.supply = CBMM_SUPPLY_COMPACT;
 	e.in.budget = CBMM_NO_LIMIT;
 	KUNIT_EXPECT_EQ(test, verdict(CBMM_POINT_STEP, &e), CBMM_REASON_NO_FREE_PAGE);
+	e.in.supply = CBMM_SUPPLY_STOCK;
+	KUNIT_EXPECT_EQ(test, verdict(CBMM_POINT_STEP, &e), CBMM_REASON_PAYS);
 
 	/* The fault takes time too. */
 	e = step_of_32();

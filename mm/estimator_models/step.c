@@ -58,7 +58,7 @@ static enum cbmm_reason judge_step(const struct cbmm_estimate *e, u64 *limit)
 
 	if (cbmm_lacks_headroom(in, limit))
 		return CBMM_REASON_MEMORY;
-	if (in->supply == CBMM_SUPPLY_NONE)
+	if (in->supply != CBMM_SUPPLY_FREE && in->supply != CBMM_SUPPLY_STOCK)
 		return CBMM_REASON_NO_FREE_PAGE;
 	if (e->benefit <= e->cost)
 		return CBMM_REASON_COST;

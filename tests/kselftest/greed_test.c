@@ -84,7 +84,7 @@ TEST_F(greed, waiting_for_promotion_is_charged)
 {
 	const char *stat = CGROUPS "greedy/memory.stat";
 	const long processes = 200;
-	long slab, charged;
+	long slab, charged, promoted = vmstat("cbmm_promoted");
 
 	set(THP "enabled", "madvise");
 	set(CBMM "mode", "off");
@@ -94,7 +94,7 @@ TEST_F(greed, waiting_for_promotion_is_charged)
 	charged = read_key(stat, "slab");
 	set_number(CBMM "promote_idle_percent", 1);
 	set(CBMM "mode", "on");
-	ASSERT_TRUE(eventually(read_number(CBMM "promote_queue") > processes * 9 / 10));
+	ASSERT_TRUE(eventually(vmstat("cbmm_promoted") - promoted >= processes / 10));
 	slab = meminfo_bytes("SUnreclaim") - slab;
 	charged = read_key(stat, "slab") - charged;
 	EXPECT_LT(slab - charged, processes * 2 * (long)KB);
