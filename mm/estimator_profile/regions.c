@@ -66,6 +66,17 @@ const struct cbmm_mapping *cbmm_mapping_at(struct cbmm_regions *regions, unsigne
 	return mapping;
 }
 
+/* Likewise, but copies the name out. False if there is none. */
+bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address, unsigned long *until,
+		  struct cbmm_mapping *name)
+{
+	const struct cbmm_mapping *mapping = cbmm_mapping_at(regions, address, until);
+
+	if (mapping)
+		*name = data_race(*mapping);	/* each word stands alone */
+	return mapping;
+}
+
 /* The first piece that overlaps [@from, @to), with its whole extent. */
 static struct cbmm_mapping *next_piece(struct cbmm_regions *regions, unsigned long from,
 				       unsigned long to, unsigned long *start, unsigned long *end)

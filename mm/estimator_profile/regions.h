@@ -54,6 +54,8 @@ void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsign
 			unsigned long to, unsigned long new_len);
 void cbmm_regions_shrunk(struct cbmm_regions *regions, unsigned long end);
 
+bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address, unsigned long *until,
+		  struct cbmm_mapping *name);
 bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigned long to);
 const struct cbmm_mapping *cbmm_mapping_at(struct cbmm_regions *regions, unsigned long address,
 					   unsigned long *until);

@@ -17,12 +17,11 @@ static_assert(PROFILE_AUTO == CBMM_UNKNOWN);
 static unsigned long kind_of_memory(struct cbmm_regions *regions, unsigned long address)
 {
 	unsigned long until = address + PAGE_SIZE;
-	const struct cbmm_mapping *mapping;
+	struct cbmm_mapping mapping;
 
 	if (address >= READ_ONCE(regions->heap_start) && address < cbmm_heap_end(regions))
 		return ULONG_MAX;
-	mapping = cbmm_mapping_at(regions, address, &until);
-	return mapping ? mapping->length : 0;
+	return cbmm_name_at(regions, address, &until, &mapping) ? mapping.length : 0;
 }
 
 static const struct cbmm_row *row_at(struct mm_estimator *est, const struct cbmm_binding *binding,
