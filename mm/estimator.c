@@ -426,10 +426,11 @@ enum cbmm_outcome cbmm_decide_take_back(struct cbmm_decision *d, struct mm_estim
 static bool is_stack(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long address,
 		     unsigned long *until)
 {
-	const struct cbmm_mapping *mapping = cbmm_mapping_at(&est->regions, address, until);
+	struct cbmm_mapping mapping;
+	bool named = cbmm_name_at(&est->regions, address, until, &mapping);
 
 	return (vma->vm_flags & VM_GROWSDOWN) ||
-	       (mapping ? mapping->stack : vma->vm_flags & VM_NOHUGEPAGE);
+	       (named ? mapping.stack : vma->vm_flags & VM_NOHUGEPAGE);
 }
 
 /**
