@@ -104,17 +104,16 @@ static int report_release(struct inode *inode, struct file *file)
 /* Key 0 is data and heap. The key of a piece is the address of its last byte. */
 static void *find_region(struct mm_estimator *est, loff_t *key)
 {
-	MA_STATE(mas, &est->regions.mappings, *key, *key);
-	struct cbmm_mapping *piece;
+	struct cbmm_piece_view piece;
 
 	if (!READ_ONCE(est->regions.anchored))
 		return NULL;
 	if (!*key)
 		return SEQ_START_TOKEN;
-	piece = mas_find(&mas, ULONG_MAX);
-	if (piece)
-		*key = mas.last;
-	return piece;
+	if (!cbmm_pieces_read(&est->regions.pieces, *key, &piece))
+		return NULL;
+	*key = piece.end - 1;
+	return &est->regions;
 }
 
 static void show_extent(struct seq_file *m, unsigned long start, unsigned long end,
@@ -125,9 +124,8 @@ static void show_extent(struct seq_file *m, unsigned long start, unsigned long e
 
 static void show_region(struct seq_file *m, struct mm_estimator *est, void *line, loff_t key)
 {
-	MA_STATE(mas, &est->regions.mappings, key, key);
 	struct cbmm_regions *regions = &est->regions;
-	const struct cbmm_mapping *piece = line;
+	struct cbmm_piece_view piece;
 
 	if (line == SEQ_START_TOKEN) {
 		seq_puts(m, "region=data");
@@ -135,13 +133,13 @@ static void show_region(struct seq_file *m, struct mm_estimator *est, void *line
 		seq_puts(m, "\nregion=heap");
 		show_extent(m, regions->heap_start, cbmm_heap_end(regions), regions->heap_start);
 		seq_putc(m, '\n');
-	} else if (mas_walk(&mas) == piece) {
-		seq_printf(m, "region=mmap:0x%lx", piece->length << PAGE_SHIFT);
-		if (piece->ordinal != PROFILE_OPEN)
-			seq_printf(m, ":%llu", piece->ordinal);
-		show_extent(m, mas.index, mas.last + 1, READ_ONCE(piece->origin));
-		seq_printf(m, " length=%lu stack=%d\n", READ_ONCE(piece->remapped) << PAGE_SHIFT,
-			   piece->stack);
+	} else if (cbmm_pieces_read(&regions->pieces, key, &piece) && piece.end - 1 == key) {
+		seq_printf(m, "region=mmap:0x%lx", piece.name.length << PAGE_SHIFT);
+		if (piece.name.ordinal != PROFILE_OPEN)
+			seq_printf(m, ":%llu", piece.name.ordinal);
+		show_extent(m, piece.start, piece.end, piece.name.origin);
+		seq_printf(m, " length=%lu stack=%d\n", piece.name.remapped << PAGE_SHIFT,
+			   piece.name.stack);
 	}
 }
 

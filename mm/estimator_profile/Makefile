@@ -6,5 +6,6 @@ obj-y += parser_values.o
 obj-y += canonical.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += parser_test.o
 obj-y += profile.o
+obj-y += pieces.o
 obj-y += regions.o
 obj-y += lookup.o

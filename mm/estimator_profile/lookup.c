@@ -65,22 +65,17 @@ const struct cbmm_row *cbmm_lookup(const struct cbmm_profile *profile,
 				   unsigned long *until)
 {
 	struct search s = { .address = address, .until = *until };
-	const struct cbmm_mapping *mapping = NULL;
-	unsigned long origin = 0, remapped = 0;
+	struct cbmm_mapping name __uninitialized;
 	const struct cbmm_table *rows;
 	struct cbmm_group *group;
+	bool named;
 
 	if (!cbmm_has_rows(profile, table))
 		return NULL;
 	rows = &profile->tables[table];
 	if (rows->catch_all)
 		return rows->catch_all;
-	if (rows->names_mappings)
-		mapping = cbmm_mapping_at(regions, address, &s.until);
-	if (mapping) {
-		origin = READ_ONCE(mapping->origin);
-		remapped = READ_ONCE(mapping->remapped);
-	}
+	named = rows->names_mappings && cbmm_name_at(regions, address, &s.until, &name);
 
 	for (group = rows->groups; group < rows->groups + rows->nr_general; group++) {
 		if (group->region == PROFILE_ADDR)
@@ -91,16 +86,16 @@ const struct cbmm_row *cbmm_lookup(const struct cbmm_profile *profile,
 		else if (group->region == PROFILE_DATA)
 			try_area(&s, group, READ_ONCE(regions->data_start),
 				 READ_ONCE(regions->data_end));
-		else if (mapping && (length_matches(group, mapping->length) ||
-				     length_matches(group, remapped)))
-			try_group(&s, group, origin);
+		else if (named && (length_matches(group, name.length) ||
+				   length_matches(group, name.remapped)))
+			try_group(&s, group, name.origin);
 	}
-	if (mapping && rows->nr_exact) {
+	if (named && rows->nr_exact) {
 		if (rows->names_ordinals)
-			try_length(&s, rows, origin, mapping->length, mapping->ordinal);
-		try_length(&s, rows, origin, mapping->length, PROFILE_OPEN);
-		if (remapped != mapping->length)
-			try_length(&s, rows, origin, remapped, PROFILE_OPEN);
+			try_length(&s, rows, name.origin, name.length, name.ordinal);
+		try_length(&s, rows, name.origin, name.length, PROFILE_OPEN);
+		if (name.remapped != name.length)
+			try_length(&s, rows, name.origin, name.remapped, PROFILE_OPEN);
 	}
 
 	*until = s.until;

@@ -3,12 +3,9 @@
  * Where a process's regions are.
  *
  * VMAs cannot carry the names of mappings: neighbours merge, and a profile must
- * not stop them. So the names have a range tree of their own, changed under the
- * mmap write lock and read under RCU. Each entry is one contiguous piece. The
- * pieces of one mapping share a struct, so that moving its origin is one store.
+ * not stop them. So the names have a range tree of their own (pieces.c). The pieces
+ * of one mapping share its name, so that moving its origin is one store.
  */
-#include <linux/slab.h>
-
 #include "profile.h"
 #include "regions.h"
 
@@ -21,8 +18,7 @@
 void cbmm_regions_init(struct cbmm_regions *regions, struct mm_struct *mm)
 {
 	regions->mm = mm;
-	mt_init_flags(&regions->mappings, MT_FLAGS_LOCK_EXTERN | MT_FLAGS_USE_RCU);
-	mt_set_external_lock(&regions->mappings, &mm->mmap_lock);
+	cbmm_pieces_init(&regions->pieces);
 	mt_init_flags(&regions->ordinals, MT_FLAGS_LOCK_EXTERN);
 	mt_set_external_lock(&regions->ordinals, &mm->mmap_lock);
 }
@@ -55,128 +51,117 @@ int cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image)
 	return 0;
 }
 
-/* The name at @address, or NULL; lowers @until to the end of that piece or gap. */
-const struct cbmm_mapping *cbmm_mapping_at(struct cbmm_regions *regions, unsigned long address,
-					   unsigned long *until)
-{
-	MA_STATE(mas, &regions->mappings, address, address);
-	const struct cbmm_mapping *mapping = mas_walk(&mas);
-
-	*until = min(*until - 1, mas.last) + 1;
-	return mapping;
-}
-
-/* Likewise, but copies the name out. False if there is none. */
+/* Under RCU. False if @address has no name; lowers @until to the end of that piece or gap. */
 bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address, unsigned long *until,
 		  struct cbmm_mapping *name)
 {
-	const struct cbmm_mapping *mapping = cbmm_mapping_at(regions, address, until);
+	struct cbmm_piece_view piece __uninitialized;
 
-	if (mapping)
-		*name = data_race(*mapping);	/* each word stands alone */
-	return mapping;
-}
-
-/* The first piece that overlaps [@from, @to), with its whole extent. */
-static struct cbmm_mapping *next_piece(struct cbmm_regions *regions, unsigned long from,
-				       unsigned long to, unsigned long *start, unsigned long *end)
-{
-	MA_STATE(mas, &regions->mappings, from, from);
-	struct cbmm_mapping *piece = from < to ? mas_find(&mas, to - 1) : NULL;
-
-	*start = mas.index;
-	*end = mas.last + 1;
-	return piece;
-}
-
-static struct cbmm_mapping *copy_name(const struct cbmm_mapping *name, unsigned long shift,
-				      gfp_t gfp)
-{
-	struct cbmm_mapping *copy = kmemdup(name, sizeof(*name), gfp);
-
-	if (copy) {
-		copy->origin += shift;
-		copy->nr_pieces = 0;
-		copy->copy = NULL;
+	if (!cbmm_pieces_read(&regions->pieces, address, &piece))
+		return false;
+	if (address < piece.start) {
+		*until = min(*until, piece.start);
+		return false;
 	}
-	return copy;
+	*until = min(*until, piece.end);
+	*name = piece.name;
+	return true;
 }
 
-static void count_pieces(struct cbmm_regions *regions, struct cbmm_mapping *name, int change)
+static bool is_full(struct cbmm_regions *regions)
 {
-	regions->nr_mappings += change;
-	name->nr_pieces += change;
-	if (!name->nr_pieces)
-		kfree_rcu(name, rcu);
+	return regions->pieces.count >= MAX_MAPPINGS;
 }
 
 /*
- * Copy the names in [@from, @to) of @source to vacant addresses of @regions, @shift
+ * Copy the names in [@from, @to) of @source to a vacant range of @regions, @shift
  * further on. Pieces that shared a name go on doing so.
  */
 static int copy_pieces(struct cbmm_regions *regions, struct cbmm_regions *source,
 		       unsigned long from, unsigned long to, unsigned long shift, gfp_t gfp)
 {
-	unsigned long at, start, end, shared_until = from;
-	struct cbmm_mapping *name;
+	struct cbmm_piece *piece, *copy, *last = NULL;
+	unsigned long shared_until = from;
 	int err = 0;
 
-	for (at = from; !err && regions->nr_mappings < MAX_MAPPINGS &&
-			(name = next_piece(source, at, to, &start, &end)); at = end) {
-		struct cbmm_mapping *copy = name->copy ?: copy_name(name, shift, gfp);
+	for_each_cbmm_piece(piece, &source->pieces, from, to) {
+		struct cbmm_piece *holder = piece->holder;
 
+		if (is_full(regions))
+			break;
+		copy = cbmm_piece_alloc(&regions->pieces, holder->copy,
+					max(piece->start, from) + shift,
+					min(piece->end, to) + shift, gfp);
 		if (!copy) {
 			err = -ENOMEM;
 			break;
 		}
-		err = cbmm_tree_store(&regions->mappings, max(start, from) + shift,
-				      min(end, to) + shift - 1, copy, gfp);
-		count_pieces(regions, copy, !err);
-		if (!err && name->nr_pieces > 1) {
-			name->copy = copy;
-			shared_until = min(end, to);
+		if (!holder->copy) {
+			copy->name = data_race(holder->name);	/* see cbmm_regions_shrunk() */
+			copy->name.origin += shift;
+			copy->name.nr_pieces = 0;
+			if (holder->name.nr_pieces > 1) {
+				holder->copy = copy;
+				shared_until = min(piece->end, to);
+			}
 		}
+		cbmm_piece_insert(&regions->pieces, copy, last);
+		last = copy;
 		cond_resched();
 	}
-	for (at = from; (name = next_piece(source, at, shared_until, &start, &end)); at = end) {
-		name->copy = NULL;
+	for_each_cbmm_piece(piece, &source->pieces, from, shared_until) {
+		piece->holder->copy = NULL;
 		cond_resched();
 	}
 	return err;
 }
 
-/* The head of a mapping is gone: it now starts at its first piece from @from on. */
-static void move_origin(struct cbmm_regions *regions, struct cbmm_mapping *name, unsigned long from)
+/* The first piece of a mapping is going: it will start at its next one. */
+static void move_origin(struct cbmm_piece *first)
 {
-	struct cbmm_mapping *next;
-	unsigned long start;
+	struct cbmm_piece *next = first;
 
-	while ((next = next_piece(regions, from, ULONG_MAX, &start, &from)) && next != name)
+	while ((next = cbmm_piece_next(next, ULONG_MAX)) && next->holder != first->holder)
 		cond_resched();
 	if (next)
-		WRITE_ONCE(name->origin, start);
+		WRITE_ONCE(first->holder->name.origin, next->start);
+}
+
+/* Only a split allocates: freeing memory must not be what sets off the OOM killer. */
+static void cut_piece(struct cbmm_regions *regions, struct cbmm_piece *piece, unsigned long from,
+		      unsigned long to)
+{
+	struct cbmm_mapping *name = &piece->holder->name;
+	struct cbmm_pieces *pieces = &regions->pieces;
+	bool has_origin = piece->start == name->origin;
+
+	if (piece->start < from && piece->end > to && !is_full(regions)) {
+		cbmm_piece_split(pieces, piece, from,
+				 cbmm_piece_alloc(pieces, piece->holder, to, piece->end, GFP_NAMES));
+	} else if (piece->start < from) {
+		cbmm_piece_resize(pieces, piece, piece->start, from);
+	} else if (piece->end > to) {
+		cbmm_piece_resize(pieces, piece, to, piece->end);
+		if (has_origin)
+			WRITE_ONCE(name->origin, to);
+	} else {
+		if (has_origin && name->nr_pieces > 1)
+			move_origin(piece);
+		cbmm_piece_remove(pieces, piece);
+	}
 }
 
 void cbmm_regions_unname(struct cbmm_regions *regions, unsigned long from, unsigned long to)
 {
-	struct cbmm_mapping *name;
-	unsigned long at, start, end;
+	struct cbmm_piece *next = from < to ? cbmm_piece_from(&regions->pieces, from) : NULL;
 
-	for (at = from; (name = next_piece(regions, at, to, &start, &end)); at = end) {
-		bool head_stays = start < from, tail_stays = end > to;
-		int change;
+	while (next && next->start < to) {
+		struct cbmm_piece *piece = next;
 
-		if (head_stays && regions->nr_mappings >= MAX_MAPPINGS)
-			tail_stays = false;
-		change = head_stays + tail_stays - 1;
-		/* Not charged: freeing memory must not be what sets off the OOM killer. */
-		cbmm_tree_store(&regions->mappings, max(start, from),
-				(tail_stays ? to : end) - 1, NULL,
-				change > 0 ? GFP_NAMES : GFP_NAMES & ~__GFP_ACCOUNT);
-		if (!head_stays && start == name->origin && name->nr_pieces + change)
-			move_origin(regions, name, min(end, to));
-		count_pieces(regions, name, change);
-		cond_resched();
+		next = cbmm_piece_next(piece, to);
+		cut_piece(regions, piece, from, to);
+		if (next)
+			cond_resched();
 	}
 }
 
@@ -198,10 +183,12 @@ void cbmm_regions_prune(struct cbmm_regions *regions, unsigned long from, unsign
 
 bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigned long to)
 {
-	unsigned long start, end;
+	struct cbmm_piece *piece;
 
-	while (next_piece(regions, from, to, &start, &end) && start <= from) {
-		from = end;
+	for_each_cbmm_piece(piece, &regions->pieces, from, to) {
+		if (piece->start > from)
+			break;
+		from = piece->end;
 		cond_resched();
 	}
 	return from >= to;
@@ -212,57 +199,62 @@ static u64 take_ordinal(struct cbmm_regions *regions, unsigned long length)
 	MA_STATE(mas, &regions->ordinals, length, length);
 	unsigned long count = xa_to_value(mas_walk(&mas));
 
-	if (!count) {
-		if (regions->nr_lengths == MAX_LENGTHS)
-			return PROFILE_OPEN;
-		regions->nr_lengths++;
+	if (count) {
+		/* This replaces an entry, which takes no memory. */
+		mas_store(&mas, xa_mk_value(count + 1));
+		return count;
 	}
-	cbmm_tree_store(&regions->ordinals, length, length, xa_mk_value(count + 1), GFP_NAMES);
-	return count;
+	if (regions->nr_lengths == MAX_LENGTHS)
+		return PROFILE_OPEN;
+	regions->nr_lengths++;
+	cbmm_tree_store(&regions->ordinals, length, length, xa_mk_value(1), GFP_NAMES);
+	return 0;
 }
 
 /* A new private anonymous mapping, where there is no name. */
 void cbmm_regions_name(struct cbmm_regions *regions, unsigned long start, unsigned long len,
 		       bool stack)
 {
-	struct cbmm_mapping *name;
-	u64 ordinal;
+	u64 ordinal = take_ordinal(regions, len >> PAGE_SHIFT);
+	struct cbmm_piece *piece;
 
-	ordinal = take_ordinal(regions, len >> PAGE_SHIFT);
-	if (regions->nr_mappings >= MAX_MAPPINGS)
+	if (is_full(regions))
 		return;
-	name = kmalloc(sizeof(*name), GFP_NAMES);
-	*name = (struct cbmm_mapping) {
+	piece = cbmm_piece_alloc(&regions->pieces, NULL, start, start + len, GFP_NAMES);
+	piece->name = (struct cbmm_mapping) {
 		.origin = start,
 		.length = len >> PAGE_SHIFT,
 		.remapped = len >> PAGE_SHIFT,
 		.ordinal = ordinal,
 		.stack = stack,
 	};
-	count_pieces(regions, name,
-		     !cbmm_tree_store(&regions->mappings, start, start + len - 1, name, GFP_NAMES));
+	cbmm_piece_insert(&regions->pieces, piece, NULL);
 }
 
-static void set_end(struct cbmm_mapping *name, unsigned long end)
+/* Makes @end the end of the mapping that reaches @kept_end. Returns its piece there, or NULL. */
+static struct cbmm_piece *set_end(struct cbmm_regions *regions, unsigned long kept_end,
+				  unsigned long end)
 {
+	struct cbmm_piece *piece = cbmm_piece_from(&regions->pieces, kept_end - 1);
+	struct cbmm_mapping *name;
+
+	if (!piece || piece->start >= kept_end)
+		return NULL;
+	name = &piece->holder->name;
 	WRITE_ONCE(name->remapped, (end - READ_ONCE(name->origin)) >> PAGE_SHIFT);
+	return piece;
 }
 
 /* The piece that holds the last page to be kept takes any growth. */
 static void resize(struct cbmm_regions *regions, unsigned long kept_end, unsigned long new_end)
 {
-	unsigned long start, end;
-	struct cbmm_mapping *name;
+	struct cbmm_piece *piece = set_end(regions, kept_end, new_end);
 
-	name = next_piece(regions, kept_end - PAGE_SIZE, kept_end, &start, &end);
-	if (!name)
+	if (!piece || piece->end >= new_end)
 		return;
-	set_end(name, new_end);
-	if (new_end > kept_end) {
-		/* Stale names may be in the way. */
-		cbmm_regions_unname(regions, end, new_end);
-		cbmm_tree_store(&regions->mappings, start, max(end, new_end) - 1, name, GFP_NAMES);
-	}
+	/* Stale names may be in the way. */
+	cbmm_regions_unname(regions, piece->end, new_end);
+	cbmm_piece_resize(&regions->pieces, piece, piece->start, new_end);
 }
 
 void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsigned long old_len,
@@ -270,23 +262,21 @@ void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsign
 {
 	unsigned long kept = min(old_len, new_len);
 
-	if (to != from) {
+	if (to != from)
 		cbmm_regions_unname(regions, to, to + new_len);
+	if (!kept)
+		return;
+	if (to != from)
 		copy_pieces(regions, regions, from, from + kept, to - from, GFP_NAMES);
-	}
-	if (kept)
-		resize(regions, to + kept, to + new_len);
+	resize(regions, to + kept, to + new_len);
 }
 
-/* mmap_lock has been dropped by now, but this changes no piece. */
+/* mmap_lock has been dropped by now, so the tree's own lock keeps the piece from being reused. */
 void cbmm_regions_shrunk(struct cbmm_regions *regions, unsigned long end)
 {
-	struct cbmm_mapping *name;
-
-	guard(rcu)();
-	name = mtree_load(&regions->mappings, end - 1);
-	if (name)
-		set_end(name, end);
+	read_seqlock_excl(&regions->pieces.lock);
+	set_end(regions, end, end);
+	read_sequnlock_excl(&regions->pieces.lock);
 }
 
 int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent, bool names)
@@ -305,17 +295,8 @@ int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent,
 
 void cbmm_regions_destroy(struct cbmm_regions *regions)
 {
-	MA_STATE(mas, &regions->mappings, 0, 0);
-	struct cbmm_mapping *piece;
-
 	mmap_write_lock(regions->mm);
-	mas_for_each(&mas, piece, ULONG_MAX) {
-		if (!--piece->nr_pieces)
-			kfree(piece);
-		cond_resched();
-	}
-	mt_clear_in_rcu(&regions->mappings);
-	__mt_destroy(&regions->mappings);
+	cbmm_pieces_destroy(&regions->pieces);
 	__mt_destroy(&regions->ordinals);
 	mmap_write_unlock(regions->mm);
 }

@@ -5,25 +5,14 @@
 #include <linux/maple_tree.h>
 #include <linux/mm.h>
 
-/* The name of a private anonymous mapping, which all of its pieces share. */
-struct cbmm_mapping {
-	unsigned long origin;
-	unsigned long length;		/* as first requested, in pages */
-	unsigned long remapped;		/* after the latest mremap, in pages */
-	u64 ordinal;			/* PROFILE_OPEN if it was not counted */
-	bool stack;
-	unsigned int nr_pieces;
-	struct cbmm_mapping *copy;	/* only during a fork or an mremap */
-	struct rcu_head rcu;
-};
+#include "pieces.h"
 
 /**
  * struct cbmm_regions - where the regions of one address space are
  * @mm: the address space, whose mmap write lock covers every change
  * @anchored: the heap and the data have been located, and mappings get names
- * @mappings: address to struct cbmm_mapping; read under RCU
+ * @pieces: the parts of mappings that have a name
  * @ordinals: length in pages to the number of such mappings so far
- * @nr_mappings: entries in @mappings
  * @nr_lengths: entries in @ordinals
  * @heap_start: origin of the heap region
  * @data_start: origin of the data region
@@ -32,9 +21,8 @@ struct cbmm_mapping {
 struct cbmm_regions {
 	struct mm_struct *mm;
 	bool anchored;
-	struct maple_tree mappings;
+	struct cbmm_pieces pieces;
 	struct maple_tree ordinals;
-	unsigned int nr_mappings;
 	unsigned int nr_lengths;
 	unsigned long heap_start;
 	unsigned long data_start;
@@ -54,11 +42,9 @@ void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsign
 			unsigned long to, unsigned long new_len);
 void cbmm_regions_shrunk(struct cbmm_regions *regions, unsigned long end);
 
+bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigned long to);
 bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address, unsigned long *until,
 		  struct cbmm_mapping *name);
-bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigned long to);
-const struct cbmm_mapping *cbmm_mapping_at(struct cbmm_regions *regions, unsigned long address,
-					   unsigned long *until);
 
 static inline unsigned long cbmm_heap_end(struct cbmm_regions *regions)
 {

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The named ranges of one address space.
+ *
+ * Every mmap() and munmap() changes them, and few faults look. A maple tree would
+ * copy a node for each change, which adds a third to those calls. So this is an
+ * rbtree that is changed in place. A reader takes no lock: it copies its answer out,
+ * and tries again if the tree has changed meanwhile. RCU only keeps it from walking
+ * into freed memory, so a piece can be used again at once, within the same tree.
+ */
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "pieces.h"
+
+#define MAX_SPARES	16
+
+void cbmm_pieces_init(struct cbmm_pieces *pieces)
+{
+	seqlock_init(&pieces->lock);
+}
+
+/* Under RCU. The first piece that ends above @address; false if there is none. */
+bool cbmm_pieces_read(struct cbmm_pieces *pieces, unsigned long address,
+		      struct cbmm_piece_view *view)
+{
+	struct cbmm_piece *piece;
+	unsigned int seq;
+
+	do {
+		seq = read_seqbegin(&pieces->lock);
+		piece = cbmm_piece_from(pieces, address);
+		if (piece) {
+			view->start = piece->start;
+			view->end = piece->end;
+			view->name = READ_ONCE(piece->holder)->name;
+		}
+	} while (read_seqretry(&pieces->lock, seq));
+	return piece;
+}
+
+/* A piece to insert, with the name of @holder. If that is NULL, the caller fills in its own. */
+struct cbmm_piece *cbmm_piece_alloc(struct cbmm_pieces *pieces, struct cbmm_piece *holder,
+				    unsigned long start, unsigned long end, gfp_t gfp)
+{
+	struct cbmm_piece *piece = pieces->spares;
+
+	if (piece) {
+		pieces->spares = piece->next_spare;
+		pieces->nr_spares--;
+	} else {
+		piece = kmalloc(sizeof(*piece), gfp);
+		if (!piece)
+			return NULL;
+	}
+	/* Before write_seqlock(), whose barrier then covers the links that rotations make. */
+	WRITE_ONCE(piece->node.rb_left, NULL);
+	WRITE_ONCE(piece->node.rb_right, NULL);
+	WRITE_ONCE(piece->holder, holder ?: piece);
+	WRITE_ONCE(piece->start, start);
+	WRITE_ONCE(piece->end, end);
+	piece->copy = NULL;
+	return piece;
+}
+
+static void retire(struct cbmm_pieces *pieces, struct cbmm_piece *piece)
+{
+	if (pieces->nr_spares == MAX_SPARES) {
+		kfree_rcu(piece, rcu);
+		return;
+	}
+	piece->next_spare = pieces->spares;
+	pieces->spares = piece;
+	pieces->nr_spares++;
+}
+
+/* Seeks its place from @link down, which is a link of @parent. */
+static void link_piece(struct cbmm_pieces *pieces, struct cbmm_piece *piece, struct rb_node *parent,
+		       struct rb_node **link)
+{
+	while (*link) {
+		parent = *link;
+		if (piece->start < rb_entry(parent, struct cbmm_piece, node)->start)
+			link = &parent->rb_left;
+		else
+			link = &parent->rb_right;
+	}
+	rb_link_node_rcu(&piece->node, parent, link);
+	rb_insert_color(&piece->node, &pieces->root);
+	piece->holder->name.nr_pieces++;
+	pieces->count++;
+}
+
+/* At vacant addresses. It saves a search to give the piece that comes just before, as @last. */
+void cbmm_piece_insert(struct cbmm_pieces *pieces, struct cbmm_piece *piece,
+		       struct cbmm_piece *last)
+{
+	write_seqlock(&pieces->lock);
+	if (last)
+		link_piece(pieces, piece, &last->node, &last->node.rb_right);
+	else
+		link_piece(pieces, piece, NULL, &pieces->root.rb_node);
+	write_sequnlock(&pieces->lock);
+}
+
+/* Cut @piece short at @end and insert its @tail, which no reader may find without a name. */
+void cbmm_piece_split(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsigned long end,
+		      struct cbmm_piece *tail)
+{
+	write_seqlock(&pieces->lock);
+	WRITE_ONCE(piece->end, end);
+	link_piece(pieces, tail, &piece->node, &piece->node.rb_right);
+	write_sequnlock(&pieces->lock);
+}
+
+/* Any addresses that it gains are vacant. */
+void cbmm_piece_resize(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsigned long start,
+		       unsigned long end)
+{
+	write_seqlock(&pieces->lock);
+	WRITE_ONCE(piece->start, start);
+	WRITE_ONCE(piece->end, end);
+	write_sequnlock(&pieces->lock);
+}
+
+void cbmm_piece_remove(struct cbmm_pieces *pieces, struct cbmm_piece *piece)
+{
+	struct cbmm_piece *holder = piece->holder;
+
+	write_seqlock(&pieces->lock);
+	rb_erase(&piece->node, &pieces->root);
+	write_sequnlock(&pieces->lock);
+	pieces->count--;
+	if (piece != holder)
+		retire(pieces, piece);
+	if (!--holder->name.nr_pieces)
+		retire(pieces, holder);
+}
+
+/* No reader is left. */
+void cbmm_pieces_destroy(struct cbmm_pieces *pieces)
+{
+	struct cbmm_piece *piece, *next;
+
+	rbtree_postorder_for_each_entry_safe(piece, next, &pieces->root, node) {
+		struct cbmm_piece *holder = piece->holder;
+
+		if (piece != holder)
+			kfree(piece);
+		if (!--holder->name.nr_pieces)
+			kfree(holder);
+		cond_resched();
+	}
+	for (piece = pieces->spares; piece; piece = next) {
+		next = piece->next_spare;
+		kfree(piece);
+	}
+}
