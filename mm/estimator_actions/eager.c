@@ -103,11 +103,21 @@ static unsigned long eager_step(struct mm_estimator *est, unsigned long start, u
 	return cbmm_ends_eager_call(d.reason) ? end : span_end;
 }
 
+/* Most mappings have no row, and should not pay for the lock. */
+static bool nothing_to_decide(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	struct cbmm_benefit benefit = {};
+	unsigned long until = end;
+
+	return !cbmm_benefit_of_populating(est, start, &until, &benefit) && until == end;
+}
+
 void cbmm_populate(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
 	u64 budget = (u64)cbmm_setting(eager_max_mb) * SZ_1M;
 
-	if (cbmm_off() || !cbmm_setting(eager) || !cbmm_benefit_populates(est))
+	if (cbmm_off() || !cbmm_setting(eager) || !cbmm_benefit_populates(est) ||
+	    nothing_to_decide(est, start, end))
 		return;
 	while (start < end && !fatal_signal_pending(current) && !mmap_read_lock_killable(est->mm)) {
 		start = eager_step(est, start, end, &budget);
