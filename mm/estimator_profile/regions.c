@@ -6,7 +6,9 @@
  * not stop them. So the names have a range tree of their own (pieces.c). The pieces
  * of one mapping share its name, so that moving its origin is one store.
  */
-#include "profile.h"
+#include <linux/slab.h>
+
+#include "parser.h"
 #include "regions.h"
 
 /* These follow a change that can no longer be undone, and they are small. */
@@ -15,12 +17,16 @@
 #define MAX_MAPPINGS		(4UL * READ_ONCE(sysctl_max_map_count))
 #define MAX_LENGTHS		16384
 
+struct counter {
+	struct rb_node node;
+	unsigned long length;		/* in pages */
+	u64 mappings;
+};
+
 void cbmm_regions_init(struct cbmm_regions *regions, struct mm_struct *mm)
 {
 	regions->mm = mm;
 	cbmm_pieces_init(&regions->pieces);
-	mt_init_flags(&regions->ordinals, MT_FLAGS_LOCK_EXTERN);
-	mt_set_external_lock(&regions->ordinals, &mm->mmap_lock);
 }
 
 /* Note where the heap and the data begin, once, since prctl() can rewrite mm's fields. */
@@ -194,20 +200,40 @@ bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigne
 	return from >= to;
 }
 
-static u64 take_ordinal(struct cbmm_regions *regions, unsigned long length)
+/* The counter for @length, which is made if need be; NULL if that cannot be done. */
+static struct counter *counter_for(struct cbmm_regions *regions, unsigned long length, gfp_t gfp)
 {
-	MA_STATE(mas, &regions->ordinals, length, length);
-	unsigned long count = xa_to_value(mas_walk(&mas));
+	struct rb_node **link = &regions->ordinals.rb_node, *parent = NULL;
+	struct counter *counter;
 
-	if (count) {
-		/* This replaces an entry, which takes no memory. */
-		mas_store(&mas, xa_mk_value(count + 1));
-		return count;
+	while (*link) {
+		parent = *link;
+		counter = rb_entry(parent, struct counter, node);
+		if (length == counter->length)
+			return counter;
+		link = length < counter->length ? &parent->rb_left : &parent->rb_right;
 	}
-	if (regions->nr_lengths == MAX_LENGTHS)
-		return PROFILE_OPEN;
+	counter = regions->nr_lengths < MAX_LENGTHS ? kzalloc(sizeof(*counter), gfp) : NULL;
+	if (!counter)
+		return NULL;
+	counter->length = length;
+	rb_link_node(&counter->node, parent, link);
+	rb_insert_color(&counter->node, &regions->ordinals);
 	regions->nr_lengths++;
-	cbmm_tree_store(&regions->ordinals, length, length, xa_mk_value(1), GFP_NAMES);
+	return counter;
+}
+
+static int copy_counters(struct cbmm_regions *regions, struct cbmm_regions *parent)
+{
+	struct counter *counter, *next, *copy;
+
+	rbtree_postorder_for_each_entry_safe(counter, next, &parent->ordinals, node) {
+		copy = counter_for(regions, counter->length, GFP_KERNEL_ACCOUNT);
+		if (!copy)
+			return -ENOMEM;
+		copy->mappings = counter->mappings;
+		cond_resched();
+	}
 	return 0;
 }
 
@@ -215,7 +241,8 @@ static u64 take_ordinal(struct cbmm_regions *regions, unsigned long length)
 void cbmm_regions_name(struct cbmm_regions *regions, unsigned long start, unsigned long len,
 		       bool stack)
 {
-	u64 ordinal = take_ordinal(regions, len >> PAGE_SHIFT);
+	struct counter *counter = counter_for(regions, len >> PAGE_SHIFT, GFP_NAMES);
+	u64 ordinal = counter ? counter->mappings++ : PROFILE_OPEN;
 	struct cbmm_piece *piece;
 
 	if (is_full(regions))
@@ -288,15 +315,18 @@ int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent,
 	if (!names)
 		return 0;
 
-	regions->nr_lengths = parent->nr_lengths;
 	return copy_pieces(regions, parent, 0, ULONG_MAX, 0, GFP_KERNEL_ACCOUNT) ?:
-	       __mt_dup(&parent->ordinals, &regions->ordinals, GFP_KERNEL_ACCOUNT);
+	       copy_counters(regions, parent);
 }
 
+/* Nobody else can reach the address space any more. */
 void cbmm_regions_destroy(struct cbmm_regions *regions)
 {
-	mmap_write_lock(regions->mm);
+	struct counter *counter, *next;
+
 	cbmm_pieces_destroy(&regions->pieces);
-	__mt_destroy(&regions->ordinals);
-	mmap_write_unlock(regions->mm);
+	rbtree_postorder_for_each_entry_safe(counter, next, &regions->ordinals, node) {
+		kfree(counter);
+		cond_resched();
+	}
 }

@@ -2,7 +2,6 @@
 #ifndef _MM_ESTIMATOR_PROFILE_REGIONS_H
 #define _MM_ESTIMATOR_PROFILE_REGIONS_H
 
-#include <linux/maple_tree.h>
 #include <linux/mm.h>
 
 #include "pieces.h"
@@ -12,7 +11,7 @@
  * @mm: the address space, whose mmap write lock covers every change
  * @anchored: the heap and the data have been located, and mappings get names
  * @pieces: the parts of mappings that have a name
- * @ordinals: length in pages to the number of such mappings so far
+ * @ordinals: for each length, the number of such mappings so far
  * @nr_lengths: entries in @ordinals
  * @heap_start: origin of the heap region
  * @data_start: origin of the data region
@@ -22,7 +21,7 @@ struct cbmm_regions {
 	struct mm_struct *mm;
 	bool anchored;
 	struct cbmm_pieces pieces;
-	struct maple_tree ordinals;
+	struct rb_root ordinals;
 	unsigned int nr_lengths;
 	unsigned long heap_start;
 	unsigned long data_start;
