@@ -20,25 +20,6 @@ void cbmm_pieces_init(struct cbmm_pieces *pieces)
 	seqlock_init(&pieces->lock);
 }
 
-/* Under RCU. The first piece that ends above @address; false if there is none. */
-bool cbmm_pieces_read(struct cbmm_pieces *pieces, unsigned long address,
-		      struct cbmm_piece_view *view)
-{
-	struct cbmm_piece *piece;
-	unsigned int seq;
-
-	do {
-		seq = read_seqbegin(&pieces->lock);
-		piece = cbmm_piece_from(pieces, address);
-		if (piece) {
-			view->start = piece->start;
-			view->end = piece->end;
-			view->name = READ_ONCE(piece->holder)->name;
-		}
-	} while (read_seqretry(&pieces->lock, seq));
-	return piece;
-}
-
 /* A piece to insert, with the name of @holder. If that is NULL, the caller fills in its own. */
 struct cbmm_piece *cbmm_piece_alloc(struct cbmm_pieces *pieces, struct cbmm_piece *holder,
 				    unsigned long start, unsigned long end, gfp_t gfp)

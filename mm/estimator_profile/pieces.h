@@ -59,10 +59,8 @@ struct cbmm_piece_view {
 
 void cbmm_pieces_init(struct cbmm_pieces *pieces);
 void cbmm_pieces_destroy(struct cbmm_pieces *pieces);
-bool cbmm_pieces_read(struct cbmm_pieces *pieces, unsigned long address,
-		      struct cbmm_piece_view *view);
 
-/* The rest need the mmap write lock. */
+/* These need the mmap write lock. */
 struct cbmm_piece *cbmm_piece_alloc(struct cbmm_pieces *pieces, struct cbmm_piece *holder,
 				    unsigned long start, unsigned long end, gfp_t gfp);
 void cbmm_piece_insert(struct cbmm_pieces *pieces, struct cbmm_piece *piece,
@@ -73,7 +71,7 @@ void cbmm_piece_resize(struct cbmm_pieces *pieces, struct cbmm_piece *piece, uns
 		       unsigned long end);
 void cbmm_piece_remove(struct cbmm_pieces *pieces, struct cbmm_piece *piece);
 
-/* The first piece that ends above @address. For this one, either side of @lock will do too. */
+/* The first piece that ends above @address. Under the mmap lock, or either side of the seqlock. */
 static inline struct cbmm_piece *cbmm_piece_from(struct cbmm_pieces *pieces, unsigned long address)
 {
 	struct rb_node *node = READ_ONCE(pieces->root.rb_node);
@@ -94,7 +92,26 @@ static inline struct cbmm_piece *cbmm_piece_from(struct cbmm_pieces *pieces, uns
 	return first;
 }
 
-/* The piece after @piece, unless that is as far as @end. */
+/* Under RCU. The first piece that ends above @address; false if there is none. */
+static __always_inline bool cbmm_pieces_read(struct cbmm_pieces *pieces, unsigned long address,
+					     struct cbmm_piece_view *view)
+{
+	struct cbmm_piece *piece;
+	unsigned int seq;
+
+	do {
+		seq = read_seqbegin(&pieces->lock);
+		piece = cbmm_piece_from(pieces, address);
+		if (piece) {
+			view->start = piece->start;
+			view->end = piece->end;
+			view->name = READ_ONCE(piece->holder)->name;
+		}
+	} while (read_seqretry(&pieces->lock, seq));
+	return piece;
+}
+
+/* Under the mmap lock. The piece after @piece, unless that reaches @end itself. */
 static inline struct cbmm_piece *cbmm_piece_next(struct cbmm_piece *piece, unsigned long end)
 {
 	return piece->end < end ? rb_entry_safe(rb_next(&piece->node), struct cbmm_piece, node) :

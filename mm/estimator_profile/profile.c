@@ -3,6 +3,7 @@
  * A profile in memory: its rows as written, and an index in which their overlaps
  * are already resolved. All of it is charged to the task that loads it.
  */
+#include <linux/maple_tree.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
@@ -36,7 +37,7 @@ static void free_profile(struct kref *ref)
 	unsigned int i;
 
 	for (i = 0; i < profile->nr_groups; i++) {
-		__mt_destroy(&profile->groups[i].rows);
+		kvfree(profile->groups[i].spans);
 		cond_resched();
 	}
 	for (i = 0; i < profile->nr_rows; i++)
@@ -146,18 +147,6 @@ static void trim_rows(struct cbmm_profile *profile)
 	profile->rows = rows;
 }
 
-/* Unlike mtree_store_range(), this allocates every node with @gfp, and so charges it. */
-int cbmm_tree_store(struct maple_tree *tree, unsigned long first, unsigned long last,
-		    void *entry, gfp_t gfp)
-{
-	MA_STATE(mas, tree, first, last);
-	int err = mas_preallocate(&mas, entry, gfp);
-
-	if (!err)
-		mas_store_prealloc(&mas, entry);
-	return err;
-}
-
 /* A row, with the group that it belongs in. */
 struct sorted_row {
 	struct cbmm_group group;
@@ -167,14 +156,6 @@ struct sorted_row {
 };
 
 #define compare(a, b)	(((a) > (b)) - ((a) < (b)))
-
-int cbmm_compare_lengths(const void *left, const void *right)
-{
-	const struct cbmm_group *a = left, *b = right;
-
-	return compare(a->min_length, b->min_length) ?: compare(a->max_length, b->max_length) ?:
-	       compare(a->ordinal, b->ordinal);
-}
 
 static int compare_groups(const struct sorted_row *a, const struct sorted_row *b)
 {
@@ -222,13 +203,12 @@ static struct sorted_row classify(const struct cbmm_profile *profile, struct cbm
 	return sorted;
 }
 
-static void add_group(struct cbmm_profile *profile, const struct sorted_row *sorted)
+static struct cbmm_group *add_group(struct cbmm_profile *profile, const struct sorted_row *sorted)
 {
 	struct cbmm_group *group = &profile->groups[profile->nr_groups++];
 	struct cbmm_table *table = &profile->tables[sorted->table];
 
 	*group = sorted->group;
-	mt_init_flags(&group->rows, MT_FLAGS_LOCK_EXTERN);
 	if (!table->groups)
 		table->groups = group;
 	if (sorted->exact)
@@ -237,6 +217,60 @@ static void add_group(struct cbmm_profile *profile, const struct sorted_row *sor
 		table->nr_general++;
 	table->names_mappings |= group->region == PROFILE_MMAP;
 	table->names_ordinals |= sorted->exact && group->ordinal != PROFILE_OPEN;
+	return group;
+}
+
+/* Unlike mtree_store_range(), this charges every node. */
+static int store_row(struct maple_tree *tree, struct cbmm_row *row)
+{
+	MA_STATE(mas, tree, row->start >> PAGE_SHIFT, (row->end - 1) >> PAGE_SHIFT);
+	int err = mas_preallocate(&mas, row, GFP_KERNEL_ACCOUNT);
+
+	if (!err)
+		mas_store_prealloc(&mas, row);
+	return err;
+}
+
+/* Returns the number of spans, gaps included, and writes them unless @spans is NULL. */
+static unsigned int list_spans(struct maple_tree *tree, struct cbmm_span *spans)
+{
+	MA_STATE(mas, tree, 0, 0);
+	unsigned int nr = 0;
+
+	for (;;) {
+		const struct cbmm_row *row = mas_walk(&mas);
+
+		if (spans)
+			spans[nr] = (struct cbmm_span) { .last = mas.last, .row = row };
+		nr++;
+		if (mas.last == ULONG_MAX)
+			return nr;
+		mas_set(&mas, mas.last + 1);
+		cond_resched();
+	}
+}
+
+/* A maple tree resolves the overlaps. An array is smaller, and quicker to search. */
+static int index_group(struct cbmm_group *group, const struct sorted_row *sorted, unsigned int nr)
+{
+	struct maple_tree tree;
+	int err = 0;
+
+	mt_init_flags(&tree, MT_FLAGS_LOCK_EXTERN);
+	mt_on_stack(tree);
+	for (unsigned int i = 0; i < nr && !err; i++) {
+		err = store_row(&tree, sorted[i].row);
+		cond_resched();
+	}
+	if (!err) {
+		group->nr_spans = list_spans(&tree, NULL);
+		group->spans = kvmalloc_array(group->nr_spans, sizeof(*group->spans),
+					      GFP_KERNEL_ACCOUNT);
+	}
+	if (group->spans)
+		list_spans(&tree, group->spans);
+	__mt_destroy(&tree);
+	return group->spans ? 0 : -ENOMEM;
 }
 
 /* After the last row: the index points into the array of rows. */
@@ -244,7 +278,7 @@ int cbmm_profile_index(struct cbmm_profile *profile)
 {
 	struct sorted_row *sorted __free(kvfree) =
 		kvmalloc_array(profile->nr_rows, sizeof(*sorted), GFP_KERNEL_ACCOUNT);
-	unsigned int i, nr = 0, nr_groups = 0;
+	unsigned int i, next, nr = 0, nr_groups = 0;
 	int err;
 
 	if (!sorted)
@@ -265,17 +299,12 @@ int cbmm_profile_index(struct cbmm_profile *profile)
 	if (!profile->groups)
 		return -ENOMEM;
 
-	for (i = 0; i < nr; i++) {
-		struct cbmm_row *row = sorted[i].row;
-
-		if (!i || compare_groups(&sorted[i - 1], &sorted[i]))
-			add_group(profile, &sorted[i]);
-		err = cbmm_tree_store(&profile->groups[profile->nr_groups - 1].rows,
-				      row->start >> PAGE_SHIFT, (row->end - 1) >> PAGE_SHIFT, row,
-				      GFP_KERNEL_ACCOUNT);
+	for (i = 0; i < nr; i = next) {
+		for (next = i + 1; next < nr && !compare_groups(&sorted[i], &sorted[next]); next++)
+			;
+		err = index_group(add_group(profile, &sorted[i]), &sorted[i], next - i);
 		if (err)
 			return err;
-		cond_resched();
 	}
 	return 0;
 }

@@ -3,7 +3,6 @@
 #define _MM_ESTIMATOR_PROFILE_PROFILE_H
 
 #include <linux/kref.h>
-#include <linux/maple_tree.h>
 #include <linux/pgtable.h>
 
 #include "parser.h"
@@ -44,13 +43,20 @@ struct cbmm_row {
 	u8 order;
 };
 
+/* From where the span before it ends, up to and including the page offset @last. */
+struct cbmm_span {
+	unsigned long last;
+	const struct cbmm_row *row;	/* the first that covers it, or NULL */
+};
+
 /* The rows of one table that name the same region. */
 struct cbmm_group {
 	enum profile_region region;
+	unsigned int nr_spans;
 	unsigned long min_length;	/* in pages */
 	unsigned long max_length;
 	u64 ordinal;
-	struct maple_tree rows;		/* page offset to the first row that covers it */
+	struct cbmm_span *spans;	/* in order, and covering every offset */
 };
 
 struct cbmm_table {
@@ -82,9 +88,20 @@ int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row 
 struct profile_row cbmm_profile_row(const struct cbmm_profile *profile, const struct cbmm_row *row);
 int cbmm_profile_index(struct cbmm_profile *profile);
 void cbmm_profile_put(struct cbmm_profile *profile);
-int cbmm_compare_lengths(const void *a, const void *b);
-int cbmm_tree_store(struct maple_tree *tree, unsigned long first, unsigned long last,
-		    void *entry, gfp_t gfp);
+
+/* The order of a table's groups for one length */
+static inline int cbmm_compare_lengths(const void *left, const void *right)
+{
+	const struct cbmm_group *a = left, *b = right;
+
+	if (a->min_length != b->min_length)
+		return a->min_length < b->min_length ? -1 : 1;
+	if (a->max_length != b->max_length)
+		return a->max_length < b->max_length ? -1 : 1;
+	if (a->ordinal != b->ordinal)
+		return a->ordinal < b->ordinal ? -1 : 1;
+	return 0;
+}
 
 /* Has @profile, which may be NULL, a row in @table? */
 static inline bool cbmm_has_rows(const struct cbmm_profile *profile, int table)

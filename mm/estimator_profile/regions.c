@@ -57,23 +57,6 @@ int cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image)
 	return 0;
 }
 
-/* Under RCU. False if @address has no name; lowers @until to the end of that piece or gap. */
-bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address, unsigned long *until,
-		  struct cbmm_mapping *name)
-{
-	struct cbmm_piece_view piece __uninitialized;
-
-	if (!cbmm_pieces_read(&regions->pieces, address, &piece))
-		return false;
-	if (address < piece.start) {
-		*until = min(*until, piece.start);
-		return false;
-	}
-	*until = min(*until, piece.end);
-	*name = piece.name;
-	return true;
-}
-
 static bool is_full(struct cbmm_regions *regions)
 {
 	return regions->pieces.count >= MAX_MAPPINGS;

@@ -42,8 +42,23 @@ void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsign
 void cbmm_regions_shrunk(struct cbmm_regions *regions, unsigned long end);
 
 bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigned long to);
-bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address, unsigned long *until,
-		  struct cbmm_mapping *name);
+
+/* Under RCU. False if @address has no name; lowers @until to the end of that piece or gap. */
+static __always_inline bool cbmm_name_at(struct cbmm_regions *regions, unsigned long address,
+					 unsigned long *until, struct cbmm_mapping *name)
+{
+	struct cbmm_piece_view piece __uninitialized;
+
+	if (!cbmm_pieces_read(&regions->pieces, address, &piece))
+		return false;
+	if (address < piece.start) {
+		*until = min(*until, piece.start);
+		return false;
+	}
+	*until = min(*until, piece.end);
+	*name = piece.name;
+	return true;
+}
 
 static inline unsigned long cbmm_heap_end(struct cbmm_regions *regions)
 {
