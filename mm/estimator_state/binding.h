@@ -13,6 +13,7 @@ struct cbmm_binding {
 	u32 id;
 	bool applies;
 	struct xarray log;		/* row and point to struct cbmm_row_log */
+	struct cbmm_row_log *last_logged;
 	struct rcu_work free_work;
 };
 

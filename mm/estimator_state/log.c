@@ -98,15 +98,34 @@ int cbmm_log_init(void)
 	return 0;
 }
 
+/* Decisions come in runs for one row, so the last entry is tried first. */
+static struct cbmm_row_log *entry_in(struct cbmm_binding *binding, struct mm_struct *mm,
+				     const struct cbmm_decision *d)
+{
+	struct cbmm_row_log *entry = READ_ONCE(binding->last_logged);
+
+	if (entry && entry->key == cbmm_row_log_key(d))
+		return entry;
+	entry = cbmm_row_log_for(&binding->log, mm, d);
+	/* The entry may be new: its key comes first, for the READ_ONCE() above. */
+	smp_store_release(&binding->last_logged, entry);
+	return entry;
+}
+
 static void record_by_row(struct mm_estimator *est, const struct cbmm_decision *d)
 {
 	struct cbmm_binding *binding;
+	struct cbmm_row_log *entry;
 
 	guard(rcu)();
 	binding = rcu_dereference(est->binding);
 	/* A row's number means nothing under the next profile. */
-	if (!d->binding_id || (binding && binding->id == d->binding_id))
-		cbmm_row_log_add(binding ? &binding->log : &est->unprofiled_log, est->mm, d);
+	if (d->binding_id && (!binding || binding->id != d->binding_id))
+		return;
+	entry = binding ? entry_in(binding, est->mm, d) :
+			  cbmm_row_log_for(&est->unprofiled_log, est->mm, d);
+	if (entry)
+		cbmm_row_log_add(entry, d);
 }
 
 /* Once for each decision, after its action. @est is NULL for the pool. Does not sleep. */

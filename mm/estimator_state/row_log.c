@@ -17,6 +17,7 @@ static struct cbmm_row_log *add_entry(struct xarray *log, unsigned long key,
 	entry = kzalloc(sizeof(*entry), GFP_LOG);
 	if (!entry)
 		return NULL;
+	entry->key = key;
 	spin_lock_init(&entry->lock);
 	entry->latest = *first;
 
@@ -27,10 +28,11 @@ static struct cbmm_row_log *add_entry(struct xarray *log, unsigned long key,
 	return xa_is_err(other) ? NULL : other;
 }
 
-static struct cbmm_row_log *find_or_add(struct mm_struct *mm, struct xarray *log,
-					const struct cbmm_decision *d)
+/* The entry for @d, or NULL without memory. The caller keeps @log from being destroyed. */
+struct cbmm_row_log *cbmm_row_log_for(struct xarray *log, struct mm_struct *mm,
+				      const struct cbmm_decision *d)
 {
-	unsigned long key = d->row * NR_CBMM_POINTS + d->estimate.in.point;
+	unsigned long key = cbmm_row_log_key(d);
 	struct cbmm_row_log *entry = xa_load(log, key);
 	struct mem_cgroup *memcg, *old;
 
@@ -43,23 +45,6 @@ static struct cbmm_row_log *find_or_add(struct mm_struct *mm, struct xarray *log
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);
 	return entry;
-}
-
-/* The caller keeps @log from being destroyed. */
-void cbmm_row_log_add(struct xarray *log, struct mm_struct *mm, const struct cbmm_decision *d)
-{
-	struct cbmm_row_log *entry = find_or_add(mm, log, d);
-
-	if (!entry)
-		return;
-
-	atomic_long_inc(&entry->verdicts[d->verdict]);
-	atomic_long_inc(&entry->reasons[d->reason]);
-	/* Nobody waits: if another thread is here, its decision is as recent. */
-	if (spin_trylock(&entry->lock)) {
-		entry->latest = *d;
-		spin_unlock(&entry->lock);
-	}
 }
 
 void cbmm_row_log_destroy(struct xarray *log)
