@@ -33,9 +33,10 @@ void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long st
 	if (private_anon && (flags & MAP_FIXED) && cbmm_wholly_named(regions, start, start + len))
 		return;
 
-	cbmm_regions_unname(regions, start, start + len);
 	if (private_anon)
 		cbmm_regions_name(regions, start, len, flags & MAP_STACK);
+	else
+		cbmm_regions_unname(regions, start, start + len);
 }
 
 void mm_estimator_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)

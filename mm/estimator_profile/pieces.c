@@ -14,6 +14,7 @@
 #include "pieces.h"
 
 #define MAX_SPARES	16
+#define FREE_BATCH	64
 
 void cbmm_pieces_init(struct cbmm_pieces *pieces)
 {
@@ -55,10 +56,12 @@ static void retire(struct cbmm_pieces *pieces, struct cbmm_piece *piece)
 	pieces->nr_spares++;
 }
 
-/* Seeks its place from @link down, which is a link of @parent. */
-static void link_piece(struct cbmm_pieces *pieces, struct cbmm_piece *piece, struct rb_node *parent,
-		       struct rb_node **link)
+static void link_piece(struct cbmm_pieces *pieces, struct cbmm_piece *piece,
+		       struct cbmm_piece *neighbour)
 {
+	struct rb_node *top = neighbour ? &neighbour->node : NULL, *parent = NULL;
+	struct rb_node **link = neighbour ? &top : &pieces->root.rb_node;
+
 	while (*link) {
 		parent = *link;
 		if (piece->start < rb_entry(parent, struct cbmm_piece, node)->start)
@@ -72,15 +75,12 @@ static void link_piece(struct cbmm_pieces *pieces, struct cbmm_piece *piece, str
 	pieces->count++;
 }
 
-/* At vacant addresses. It saves a search to give the piece that comes just before, as @last. */
+/* At vacant addresses. The piece just before or after it, as @neighbour, saves a search. */
 void cbmm_piece_insert(struct cbmm_pieces *pieces, struct cbmm_piece *piece,
-		       struct cbmm_piece *last)
+		       struct cbmm_piece *neighbour)
 {
 	write_seqlock(&pieces->lock);
-	if (last)
-		link_piece(pieces, piece, &last->node, &last->node.rb_right);
-	else
-		link_piece(pieces, piece, NULL, &pieces->root.rb_node);
+	link_piece(pieces, piece, neighbour);
 	write_sequnlock(&pieces->lock);
 }
 
@@ -90,7 +90,7 @@ void cbmm_piece_split(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsi
 {
 	write_seqlock(&pieces->lock);
 	WRITE_ONCE(piece->end, end);
-	link_piece(pieces, tail, &piece->node, &piece->node.rb_right);
+	link_piece(pieces, tail, piece);
 	write_sequnlock(&pieces->lock);
 }
 
@@ -121,19 +121,25 @@ void cbmm_piece_remove(struct cbmm_pieces *pieces, struct cbmm_piece *piece)
 /* No reader is left. */
 void cbmm_pieces_destroy(struct cbmm_pieces *pieces)
 {
+	void *batch[FREE_BATCH] __uninitialized;
 	struct cbmm_piece *piece, *next;
+	size_t nr = 0;
 
+	static_assert(MAX_SPARES + 2 <= FREE_BATCH);
+	for (piece = pieces->spares; piece; piece = piece->next_spare)
+		batch[nr++] = piece;
 	rbtree_postorder_for_each_entry_safe(piece, next, &pieces->root, node) {
 		struct cbmm_piece *holder = piece->holder;
 
 		if (piece != holder)
-			kfree(piece);
+			batch[nr++] = piece;
 		if (!--holder->name.nr_pieces)
-			kfree(holder);
-		cond_resched();
+			batch[nr++] = holder;
+		if (nr + 2 > FREE_BATCH) {
+			kfree_bulk(nr, batch);
+			nr = 0;
+			cond_resched();
+		}
 	}
-	for (piece = pieces->spares; piece; piece = next) {
-		next = piece->next_spare;
-		kfree(piece);
-	}
+	kfree_bulk(nr, batch);
 }

@@ -64,7 +64,7 @@ void cbmm_pieces_destroy(struct cbmm_pieces *pieces);
 struct cbmm_piece *cbmm_piece_alloc(struct cbmm_pieces *pieces, struct cbmm_piece *holder,
 				    unsigned long start, unsigned long end, gfp_t gfp);
 void cbmm_piece_insert(struct cbmm_pieces *pieces, struct cbmm_piece *piece,
-		       struct cbmm_piece *last);
+		       struct cbmm_piece *neighbour);
 void cbmm_piece_split(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsigned long end,
 		      struct cbmm_piece *tail);
 void cbmm_piece_resize(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsigned long start,

@@ -16,6 +16,7 @@
 /* Merged mappings escape vm.max_map_count, so their names need a bound. */
 #define MAX_MAPPINGS		(4UL * READ_ONCE(sysctl_max_map_count))
 #define MAX_LENGTHS		16384
+#define COPY_BATCH		64
 
 struct counter {
 	struct rb_node node;
@@ -96,7 +97,8 @@ static int copy_pieces(struct cbmm_regions *regions, struct cbmm_regions *source
 		}
 		cbmm_piece_insert(&regions->pieces, copy, last);
 		last = copy;
-		cond_resched();
+		if (!(regions->pieces.count % COPY_BATCH))
+			cond_resched();
 	}
 	for_each_cbmm_piece(piece, &source->pieces, from, shared_until) {
 		piece->holder->copy = NULL;
@@ -220,14 +222,18 @@ static int copy_counters(struct cbmm_regions *regions, struct cbmm_regions *pare
 	return 0;
 }
 
-/* A new private anonymous mapping, where there is no name. */
+/* A new private anonymous mapping, which replaces any names in its range. */
 void cbmm_regions_name(struct cbmm_regions *regions, unsigned long start, unsigned long len,
 		       bool stack)
 {
 	struct counter *counter = counter_for(regions, len >> PAGE_SHIFT, GFP_NAMES);
 	u64 ordinal = counter ? counter->mappings++ : PROFILE_OPEN;
-	struct cbmm_piece *piece;
+	struct cbmm_piece *piece, *next = cbmm_piece_from(&regions->pieces, start);
 
+	if (next && next->start < start + len) {
+		cbmm_regions_unname(regions, start, start + len);
+		next = NULL;
+	}
 	if (is_full(regions))
 		return;
 	piece = cbmm_piece_alloc(&regions->pieces, NULL, start, start + len, GFP_NAMES);
@@ -238,7 +244,7 @@ void cbmm_regions_name(struct cbmm_regions *regions, unsigned long start, unsign
 		.ordinal = ordinal,
 		.stack = stack,
 	};
-	cbmm_piece_insert(&regions->pieces, piece, NULL);
+	cbmm_piece_insert(&regions->pieces, piece, next);
 }
 
 /* Makes @end the end of the mapping that reaches @kept_end. Returns its piece there, or NULL. */
