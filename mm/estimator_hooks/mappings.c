@@ -7,6 +7,7 @@
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
 #include "../estimator_actions/take_back.h"
+#include "../estimator_state/beliefs.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/process.h"
 #include "../estimator_state/speculation.h"
@@ -85,6 +86,14 @@ void cbmm_drop_stale_names(void)
 		cbmm_visit(est, drop_stale_names, NULL);
 }
 
+static void forecast_demand(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	/* The forecast would take the lock, and decide, only to find none. */
+	if (cbmm_must_prove_dense(est, start, end))
+		return;
+	cbmm_prezero_mapped(est, start, end);
+}
+
 void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct mm_estimator *est = cbmm_of(mm);
@@ -94,7 +103,7 @@ void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned l
 	WRITE_ONCE(est->growth.latest_start, start);
 	WRITE_ONCE(est->growth.latest_end, end);
 	if (cbmm_decides(est)) {
-		cbmm_prezero_mapped(est, start, end);
+		forecast_demand(est, start, end);
 		/* Growth may have completed a block whose first pages came too early. */
 		cbmm_promote_kick(est);
 	}

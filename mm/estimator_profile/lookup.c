@@ -131,3 +131,20 @@ u64 cbmm_lowest_limit(const struct cbmm_table *rows, struct cbmm_regions *region
 	}
 	return lowest;
 }
+
+/* How far from @start, up to @end, a huge page meets the same rows in the same mapping. */
+unsigned long cbmm_alike_until(const struct cbmm_profile *profile, struct cbmm_regions *regions,
+			       unsigned long start, unsigned long end)
+{
+	unsigned long heap_start = READ_ONCE(regions->heap_start), heap_end = cbmm_heap_end(regions);
+	struct cbmm_mapping name __uninitialized;
+
+	if (start < heap_end)
+		end = min(end, start < heap_start ? heap_start : heap_end);
+	cbmm_name_at(regions, start, &end, &name);
+	cbmm_lookup(profile, regions, PMD_ORDER, start, &end);
+	cbmm_lookup(profile, regions, CBMM_TABLE_STALL, start, &end);
+	cbmm_lookup(profile, regions, CBMM_TABLE_BLOAT, start, &end);
+	cbmm_lookup(profile, regions, CBMM_TABLE_DENSITY, start, &end);
+	return end;
+}

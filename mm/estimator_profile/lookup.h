@@ -13,6 +13,8 @@ u64 cbmm_mean_worth(const struct cbmm_profile *profile, struct cbmm_regions *reg
 		    unsigned long start, int order, u64 most_ns, const struct cbmm_row **best);
 u64 cbmm_lowest_limit(const struct cbmm_table *rows, struct cbmm_regions *regions,
 		      unsigned long start, unsigned long end, u64 fallback);
+unsigned long cbmm_alike_until(const struct cbmm_profile *profile, struct cbmm_regions *regions,
+			       unsigned long start, unsigned long end);
 
 /**
  * cbmm_lookup - find the first row of a table that covers a page

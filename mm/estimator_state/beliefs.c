@@ -17,15 +17,16 @@ static_assert(PROFILE_AUTO == CBMM_UNKNOWN);
 static unsigned long kind_of_memory(struct cbmm_regions *regions, unsigned long address)
 {
 	unsigned long until = address + PAGE_SIZE;
-	struct cbmm_mapping mapping;
+	struct cbmm_mapping mapping __uninitialized;
 
 	if (address >= READ_ONCE(regions->heap_start) && address < cbmm_heap_end(regions))
 		return ULONG_MAX;
 	return cbmm_name_at(regions, address, &until, &mapping) ? mapping.length : 0;
 }
 
-static const struct cbmm_row *row_at(struct mm_estimator *est, const struct cbmm_binding *binding,
-				     int table, unsigned long address)
+static __always_inline const struct cbmm_row *row_at(struct mm_estimator *est,
+						     const struct cbmm_binding *binding, int table,
+						     unsigned long address)
 {
 	unsigned long until = address + PAGE_SIZE;
 
@@ -58,6 +59,26 @@ bool cbmm_region_at(struct mm_estimator *est, unsigned long address, struct cbmm
 		.block = HPAGE_PMD_NR,
 	};
 	return true;
+}
+
+/*
+ * True only if every whole block of the range needs a run of faults before it gets a huge
+ * page. Locked memory does not grow by steps, and the VMAs are not at hand to rule it out.
+ */
+bool cbmm_must_prove_dense(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	struct cbmm_region region __uninitialized;
+
+	start = ALIGN(start, PMD_SIZE);
+	end = ALIGN_DOWN(end, PMD_SIZE);
+	if (start >= end)
+		return true;
+	if (!cbmm_grows(est) || READ_ONCE(est->mm->locked_vm) ||
+	    !cbmm_region_at(est, start, &region) || !cbmm_dense_from(&region.density))
+		return false;
+	guard(rcu)();
+	return end - start == PMD_SIZE ||
+	       cbmm_alike_until(cbmm_profile_in_force(est), &est->regions, start, end) == end;
 }
 
 /* Keep what the models have changed. A belief that has settled is not written at all. */

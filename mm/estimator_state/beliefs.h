@@ -13,6 +13,7 @@ struct cbmm_region {
 };
 
 bool cbmm_region_at(struct mm_estimator *est, unsigned long address, struct cbmm_region *region);
+bool cbmm_must_prove_dense(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_region_learned(const struct cbmm_region *region);
 void cbmm_block_filled(struct mm_estimator *est, unsigned long address);
 void cbmm_beliefs_reset(struct mm_estimator *est);
