@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "../estimator.h"
+#include "../estimator_state/binding.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
@@ -77,12 +78,26 @@ void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks)
 	set_expected(est, NUMA_NO_NODE, blocks);
 }
 
+/* Up to where the blocks after that of @d would get the same forecast, on the same node. */
+static unsigned long forecast_holds_until(const struct cbmm_decision *d, struct mm_estimator *est,
+					  unsigned long end)
+{
+	/* A BPF model may go by the address. */
+	if (d->model[0])
+		return 0;
+	guard(rcu)();
+	return cbmm_alike_until(cbmm_profile_in_force(est), &est->regions, d->estimate.in.address,
+				end);
+}
+
 /* The current task has just gained this range, and may touch it before any survey. */
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
-	unsigned long address, stride, blocks = 0;
+	unsigned long address, stride, blocks = 0, holds_until = 0;
+	struct cbmm_decision d __uninitialized;
+	struct vm_area_struct *vma = NULL;
 	int node = NUMA_NO_NODE;
-	struct cbmm_decision d;
+	bool wanted = false;
 
 	start = ALIGN(start, PMD_SIZE);
 	end = ALIGN_DOWN(end, PMD_SIZE);
@@ -91,13 +106,18 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 
 	stride = DIV_ROUND_UP((end - start) >> PMD_SHIFT, CBMM_SAMPLED_BLOCKS);
 	for (address = start; address < end; address += stride << PMD_SHIFT) {
-		struct vm_area_struct *vma = vma_lookup(est->mm, address);
-
-		if (!vma || !cbmm_promotable(vma))
-			continue;
-		cbmm_decide_fault(&d, est, vma, address, PMD_ORDER,
-				  cbmm_fault_node(vma, address, PMD_ORDER), NULL);
-		if (cbmm_worth_prezeroing(&d.estimate)) {
+		if (address + PMD_SIZE > holds_until ||
+		    cbmm_fault_node(vma, address, PMD_ORDER) != d.estimate.in.node) {
+			vma = vma_lookup(est->mm, address);
+			if (!vma || !cbmm_promotable(vma))
+				continue;
+			cbmm_decide_fault(&d, est, vma, address, PMD_ORDER,
+					  cbmm_fault_node(vma, address, PMD_ORDER), NULL);
+			wanted = cbmm_worth_prezeroing(&d.estimate);
+			holds_until = address + PMD_SIZE < end ?
+				      forecast_holds_until(&d, est, min(end, vma->vm_end)) : 0;
+		}
+		if (wanted) {
 			blocks += stride;
 			node = d.estimate.in.node;
 		}
