@@ -347,4 +347,185 @@ TEST_F(region, shrink_refused_at_max_map_count_keeps_the_length)
 	EXPECT_EQ(1, names(start, 4 * BLOCK));
 }
 
+TEST_F(region, name_outlives_its_first_piece)
+{
+	const char *regions = "/proc/self/mm_regions";
+	char *start;
+
+	load(CARELESS);
+	start = map(7 * PAGE);
+	unmap(start + PAGE, PAGE);
+	unmap(start + 3 * PAGE, PAGE);
+	unmap(start, PAGE);
+	/* These would take the first piece's memory, had it been freed. */
+	for (int i = 0; i < 100; i++)
+		map(9 * PAGE);
+	EXPECT_EQ(2, find_records(regions, text("region=mmap:%#zx:0 origin=%p", 7 * PAGE,
+						start + 2 * PAGE), NULL));
+}
+
+#define ARENA_PAGES	256
+#define LONGEST		24
+#define STEPS		600
+#define STEPS_PER_FORK	50
+
+/* A plain model of the names in an arena. All amounts are in pages. */
+static struct name {
+	long origin, length, remapped, ordinal;
+} model_names[STEPS * LONGEST], *name_of[ARENA_PAGES];
+static long nr_names, ordinals[LONGEST + 1];
+static char *arena;
+
+static long named_pages(long first, long length)
+{
+	long count = 0;
+
+	for (long page = first; page < first + length; page++)
+		count += !!name_of[page];
+	return count;
+}
+
+static void model_unname(long first, long length)
+{
+	for (long page = first; page < first + length; page++) {
+		struct name *name = name_of[page];
+
+		name_of[page] = NULL;
+		if (!name || name->origin != page)
+			continue;
+		while (name->origin < ARENA_PAGES && name_of[name->origin] != name)
+			name->origin++;
+	}
+}
+
+static void model_mmap(long first, long length)
+{
+	map_with(arena + first * PAGE, length * PAGE, PROT_NONE, MAP_FIXED);
+	if (named_pages(first, length) == length)
+		return;
+	model_unname(first, length);
+	model_names[nr_names] = (struct name) { first, length, length, ordinals[length]++ };
+	for (long page = first; page < first + length; page++)
+		name_of[page] = &model_names[nr_names];
+	nr_names++;
+}
+
+static void model_munmap(long first, long length)
+{
+	unmap(arena + first * PAGE, length * PAGE);
+	model_unname(first, length);
+}
+
+/* The arena's mappings are untouched and alike, so neighbours are one VMA and move together. */
+static void model_mremap(long from, long length, long to, long new_length)
+{
+	struct name *copies[LONGEST], *last = NULL;
+
+	if (named_pages(from, length) < length || (to < from + length && from < to + new_length))
+		return;
+	if (mremap(arena + from * PAGE, length * PAGE, new_length * PAGE,
+		   MREMAP_MAYMOVE | MREMAP_FIXED, arena + to * PAGE) == MAP_FAILED)
+		die("mremap: %m");
+	model_unname(to, new_length);
+	for (long i = 0; i < length; i++) {
+		long earliest = 0;
+
+		while (name_of[from + earliest] != name_of[from + i])
+			earliest++;
+		if (earliest == i) {
+			copies[i] = &model_names[nr_names++];
+			*copies[i] = *name_of[from + i];
+			copies[i]->origin += to - from;
+		}
+		last = copies[earliest];
+		name_of[to + i] = last;
+	}
+	for (long i = length; i < new_length; i++)
+		name_of[to + i] = last;
+	last->remapped = to + new_length - last->origin;
+	model_unname(from, length);
+}
+
+static long page_in_arena(const struct record *record, const char *key)
+{
+	return (field(record, key) - (long)arena) / (long)PAGE;
+}
+
+static void compare_with_model(int step)
+{
+	FILE *file = fopen("/proc/self/mm_regions", "r");
+	struct record record;
+	long pages = 0;
+
+	while (next_record(file, "stack=0", &record)) {
+		long start = page_in_arena(&record, "start"), end = page_in_arena(&record, "end");
+
+		for (long page = start; page >= 0 && page < end && page < ARENA_PAGES; page++) {
+			const struct name *name = name_of[page];
+
+			if (!name || name->origin != page_in_arena(&record, "origin") ||
+			    name->remapped * PAGE != field(&record, "length") ||
+			    strcmp(field_text(&record, "region"),
+				   text("mmap:%#zx:%ld", name->length * PAGE, name->ordinal)))
+				die("step %d: page %ld of %p is in %s", step, page, arena,
+				    record.line);
+			pages++;
+		}
+	}
+	fclose(file);
+	if (pages != named_pages(0, ARENA_PAGES))
+		die("step %d: only %ld pages have a name", step, pages);
+}
+
+static void take_random_step(void)
+{
+	long length = 1 + random() % LONGEST, first = random() % (ARENA_PAGES - LONGEST);
+	long part = 1 + random() % length;
+
+	switch (random() % 4) {
+	case 0:
+		model_munmap(first, random() % 2 ? part : 1);
+		break;
+	case 1:
+		model_mremap(first, part, random() % (ARENA_PAGES - LONGEST), length);
+		break;
+	default:
+		model_mmap(first, length);
+	}
+}
+
+/* A child takes over now and then. Its parent's names must not change with its own. */
+static void follow_model(unsigned int seed)
+{
+	srandom(seed);
+	for (int step = 1; step <= STEPS; step++) {
+		pid_t child;
+
+		take_random_step();
+		child = step % STEPS_PER_FORK ? 0 : fork();
+		if (child && finish(child))
+			_exit(1);
+		compare_with_model(step);
+		if (child)
+			break;
+	}
+	_exit(0);
+}
+
+TEST_F(region, names_follow_a_model_through_random_steps)
+{
+	/* The pages at its ends keep the arena's VMAs from merging with others. */
+	arena = map((ARENA_PAGES + 2) * PAGE) + PAGE;
+	unmap(arena, ARENA_PAGES * PAGE);
+	load(CARELESS);
+	for (unsigned int seed = 1; seed <= (debugging_kernel() ? 1 : 3); seed++) {
+		pid_t child = fork();
+
+		if (!child)
+			follow_model(seed);
+		ASSERT_EQ(0, finish(child))
+			TH_LOG("seed %u", seed);
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -175,4 +175,44 @@ TEST_F(stress, profiles_and_modes_change_under_load)
 	EXPECT_STREQ("H.", touch_blocks(map_blocks(2), 2));
 }
 
+#define LASTING_NAMES	32
+#define LASTING_LENGTH	(3 * PAGE)
+#define PASSING_LENGTH	(5 * PAGE)
+#define SLOT		(LASTING_LENGTH + PASSING_LENGTH)
+
+static void *churn_names(void *arena)
+{
+	unsigned int seed = 0;
+
+	while (!stopping) {
+		char *passing = (char *)arena + rand_r(&seed) % LASTING_NAMES * SLOT;
+
+		unmap(passing, PASSING_LENGTH);
+		if (rand_r(&seed) % 2)
+			unmap(overlay(passing, PASSING_LENGTH) + PAGE, PAGE);
+	}
+	return NULL;
+}
+
+/* A reader takes no lock, while the tree is rebalanced and its pieces are reused. */
+TEST_F(stress, names_are_found_while_their_neighbours_change)
+{
+	char *arena = map(LASTING_NAMES * SLOT);
+	time_t end = time(NULL) + MIN_SECONDS;
+	pthread_t thread;
+	int found;
+
+	load(CARELESS);
+	for (int i = 0; i < LASTING_NAMES; i++)
+		overlay(arena + i * SLOT + PASSING_LENGTH, LASTING_LENGTH);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, churn_names, arena));
+	do {
+		found = find_records("/proc/self/mm_regions", text("length=%zu", LASTING_LENGTH),
+				     NULL);
+	} while (found == LASTING_NAMES && time(NULL) < end);
+	stopping = true;
+	ASSERT_EQ(0, pthread_join(thread, NULL));
+	EXPECT_EQ(LASTING_NAMES, found);
+}
+
 TEST_HARNESS_MAIN
