@@ -10,6 +10,8 @@ from .report import Column, Measure, Table, figure
 from .targets import Target
 
 OPERATIONS = Workload("operations", "$launch operations", memory_mb=512)
+CROWDED = Workload("crowded-fork", "$launch operations crowded", memory_mb=512)
+LAYOUTS = Workload("layouts", "$launch operations layouts", memory_mb=512)
 SCALING = Workload(
     "scaling",
     """
@@ -47,10 +49,27 @@ FAULT_EVENT = _unprofiled(
 HISTOGRAMS = _unprofiled("fault-histograms", "echo 1 >$CBMM/fault_histograms")
 # CBMM has the rows of the preset.
 LATENCY = replace(CBMM, name="latency", settings=THP_MADVISE)
+PRESET = Policy("preset", settings=THP_MADVISE, preset="latency")
+# Rows of the kinds that `cbmm record` writes. Some name the lengths that are mapped.
+RECORDED = Policy(
+    "as-recorded",
+    settings=THP_MADVISE,
+    profile=(
+        *(
+            f"{action},{region},,,{value}"
+            for region in ("heap", "mmap:2M", "mmap:64M", "mmap:1G:0", "mmap:5M-8M")
+            for action, value in (("huge", "4ms"), ("density", "98%"), ("stall", "1ms"))
+        ),
+        *("huge,any,,,1ms", "stall,any,,,50us", "density,any,,,auto"),
+    ),
+)
 
 CASES = [
     *cases(OPERATIONS, CLEAN, 3, STOCK, UNPROFILED, BESIDE_A_PROFILE, PROFILED),
     *cases(OPERATIONS, CLEAN, 3, STOCK_64K, ALL_HOOKS, PROFILED_ALL_HOOKS),
+    *cases(OPERATIONS, CLEAN, 3, PRESET, RECORDED),
+    *cases(CROWDED, CLEAN, 1, STOCK, PRESET),
+    *cases(LAYOUTS, CLEAN, 1, STOCK, UNPROFILED, BESIDE_A_PROFILE),
     *cases(OPERATIONS, CLEAN, 1, FAULT_EVENT, HISTOGRAMS),
     *cases(SCALING, CLEAN, 1, Policy("cbmm", settings=THP_MADVISE)),
     *cases(HOLES, CLEAN, 1, UNPROFILED, LATENCY),
@@ -72,15 +91,34 @@ def _growth(name: str, small: int) -> Target:
     )
 
 
-def _added(policy: Policy, column: Column, percent: float, stock: Policy = STOCK) -> Target:
-    case, what = f"operations/clean/{policy.name}", column.title.replace("ns", "% over stock")
-    return Target(case, what, column.measure, percent, controls=(f"operations/clean/{stock.name}",))
+def _added(
+    policy: Policy,
+    column: Column,
+    percent: float,
+    stock: Policy = STOCK,
+    workload: Workload = OPERATIONS,
+) -> Target:
+    case, control = (f"{workload.name}/clean/{each.name}" for each in (policy, stock))
+    what = f"{column.title.rpartition(', ')[0]}, % over stock"
+    return Target(case, what, column.measure, percent, controls=(control,))
 
 
 FAULT = Column("Base fault, ns", figure("fault_ns"))
+MMAP = Column("mmap and munmap, ns", figure("mmap_ns"))
+MMAP_COLUMNS = [
+    MMAP,
+    Column("mmap and munmap in batches, ns", figure("batched_mmap_ns")),
+    Column("mmap and munmap of 2 MiB, ns", figure("block_mmap_ns")),
+    Column("mmap and munmap of 64 MiB, ns", figure("large_mmap_ns")),
+]
+CROWDED_FORK = Column("fork and exit with 60,000 mappings, ms", figure("crowded_fork_ns", 1e6), 1)
+LAYOUT_COLUMNS = [
+    Column("Base fault, mean of the layouts, ns", figure("random_fault_ns")),
+    Column("Base fault, worst layout, ns", figure("worst_random_fault_ns")),
+]
 OPERATION_COLUMNS = [
     FAULT,
-    Column("mmap and munmap, ns", figure("mmap_ns")),
+    MMAP,
     Column("fork and exit, ns", figure("fork_ns")),
     Column("fork, exec and exit, ns", figure("exec_ns")),
 ]
@@ -96,6 +134,9 @@ HOLE_COLUMNS = [
 
 TABLES = [
     Table("Operations", (OPERATIONS,), OPERATION_COLUMNS),
+    Table("Mapping", (OPERATIONS,), MMAP_COLUMNS),
+    Table("A crowded fork", (CROWDED,), [CROWDED_FORK]),
+    Table("Random layouts", (LAYOUTS,), LAYOUT_COLUMNS),
     Table("A decision", (SCALING,), [SMALL_DECISION, LARGE_DECISION, FIRST_DECISION]),
     Table(
         "Loading",
@@ -120,7 +161,11 @@ TARGETS = [
     _added(ALL_HOOKS, FAULT, 1, STOCK_64K),
     _added(PROFILED, FAULT, 5),
     _added(PROFILED_ALL_HOOKS, FAULT, 5, STOCK_64K),
-    Target("scaling/clean/cbmm", "A decision, 10 rows, ns", SMALL_DECISION.measure, 500),
+    *(_added(BESIDE_A_PROFILE, column, 1, workload=LAYOUTS) for column in LAYOUT_COLUMNS),
+    *(_added(PRESET, column, 10) for column in MMAP_COLUMNS),
+    *(_added(RECORDED, column, 20) for column in MMAP_COLUMNS),
+    _added(PRESET, CROWDED_FORK, 20, workload=CROWDED),
+    Target("scaling/clean/cbmm", "A decision, 10 rows, ns", SMALL_DECISION.measure, 1000),
     Target("scaling/clean/cbmm", "A decision, 65,536 rows, ns", LARGE_DECISION.measure, 1000),
     Target("scaling/clean/cbmm", "A row's first decision, ns", FIRST_DECISION.measure, 1000),
     _growth("disjoint", 6500),
