@@ -31,7 +31,7 @@ u32 cbmm_prezero_count(u32 demand, u32 pooled, u32 cap, u32 spare)
 /* Is this fault demand: would it take a pool page, and repay the zeroing? */
 bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault)
 {
-	struct cbmm_inputs pooled;
+	struct cbmm_inputs pooled __uninitialized;
 	u64 needed;
 
 	if (!cbmm_repays_page(fault))

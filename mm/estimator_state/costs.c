@@ -71,7 +71,7 @@ u64 cbmm_cost(int node, enum cbmm_cost which)
 	unsigned long sampled_at = READ_ONCE(cost->sampled_at);
 	u64 ns = READ_ONCE(cost->ns), base;
 
-	if (time_before(jiffies, sampled_at + HALF_LIFE))
+	if (!READ_ONCE(cost->samples) || time_before(jiffies, sampled_at + HALF_LIFE))
 		return ns;
 	base = prior(which);
 	/*

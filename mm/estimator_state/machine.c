@@ -10,7 +10,7 @@
 /* The node that a fault by the current task would try first. */
 int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order)
 {
-	return IS_ENABLED(CONFIG_NUMA) ? vma_alloc_node(vma, address, order) : 0;
+	return IS_ENABLED(CONFIG_NUMA) && nr_node_ids > 1 ? vma_alloc_node(vma, address, order) : 0;
 }
 
 /* The test that get_page_from_freelist() will make, for movable memory on this node alone. */
