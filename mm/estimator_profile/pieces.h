@@ -70,6 +70,9 @@ void cbmm_piece_split(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsi
 void cbmm_piece_resize(struct cbmm_pieces *pieces, struct cbmm_piece *piece, unsigned long start,
 		       unsigned long end);
 void cbmm_piece_remove(struct cbmm_pieces *pieces, struct cbmm_piece *piece);
+int cbmm_pieces_copy(struct cbmm_pieces *pieces, struct cbmm_pieces *source, unsigned long from,
+		     unsigned long to, unsigned long shift, unsigned long most, gfp_t gfp);
+int cbmm_pieces_fork(struct cbmm_pieces *pieces, struct cbmm_pieces *parent, unsigned long most);
 
 /* The first piece that ends above @address. Under the mmap lock, or either side of the seqlock. */
 static inline struct cbmm_piece *cbmm_piece_from(struct cbmm_pieces *pieces, unsigned long address)
@@ -118,7 +121,7 @@ static inline struct cbmm_piece *cbmm_piece_next(struct cbmm_piece *piece, unsig
 				  NULL;
 }
 
-/* Each piece that overlaps [@from, @to), which is not empty. */
+/* Each piece that ends above @from and starts below @to. */
 #define for_each_cbmm_piece(piece, pieces, from, to)					\
 	for ((piece) = cbmm_piece_from(pieces, from); (piece) && (piece)->start < (to);	\
 	     (piece) = cbmm_piece_next(piece, to))

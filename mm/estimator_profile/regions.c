@@ -16,7 +16,6 @@
 /* Merged mappings escape vm.max_map_count, so their names need a bound. */
 #define MAX_MAPPINGS		(4UL * READ_ONCE(sysctl_max_map_count))
 #define MAX_LENGTHS		16384
-#define COPY_BATCH		64
 
 struct counter {
 	struct rb_node node;
@@ -61,50 +60,6 @@ int cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image)
 static bool is_full(struct cbmm_regions *regions)
 {
 	return regions->pieces.count >= MAX_MAPPINGS;
-}
-
-/*
- * Copy the names in [@from, @to) of @source to a vacant range of @regions, @shift
- * further on. Pieces that shared a name go on doing so.
- */
-static int copy_pieces(struct cbmm_regions *regions, struct cbmm_regions *source,
-		       unsigned long from, unsigned long to, unsigned long shift, gfp_t gfp)
-{
-	struct cbmm_piece *piece, *copy, *last = NULL;
-	unsigned long shared_until = from;
-	int err = 0;
-
-	for_each_cbmm_piece(piece, &source->pieces, from, to) {
-		struct cbmm_piece *holder = piece->holder;
-
-		if (is_full(regions))
-			break;
-		copy = cbmm_piece_alloc(&regions->pieces, holder->copy,
-					max(piece->start, from) + shift,
-					min(piece->end, to) + shift, gfp);
-		if (!copy) {
-			err = -ENOMEM;
-			break;
-		}
-		if (!holder->copy) {
-			copy->name = data_race(holder->name);	/* see cbmm_regions_shrunk() */
-			copy->name.origin += shift;
-			copy->name.nr_pieces = 0;
-			if (holder->name.nr_pieces > 1) {
-				holder->copy = copy;
-				shared_until = min(piece->end, to);
-			}
-		}
-		cbmm_piece_insert(&regions->pieces, copy, last);
-		last = copy;
-		if (!(regions->pieces.count % COPY_BATCH))
-			cond_resched();
-	}
-	for_each_cbmm_piece(piece, &source->pieces, from, shared_until) {
-		piece->holder->copy = NULL;
-		cond_resched();
-	}
-	return err;
 }
 
 /* The first piece of a mapping is going: it will start at its next one. */
@@ -283,7 +238,8 @@ void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsign
 	if (!kept)
 		return;
 	if (to != from)
-		copy_pieces(regions, regions, from, from + kept, to - from, GFP_NAMES);
+		cbmm_pieces_copy(&regions->pieces, &regions->pieces, from, from + kept, to - from,
+				 MAX_MAPPINGS, GFP_NAMES);
 	resize(regions, to + kept, to + new_len);
 }
 
@@ -304,7 +260,7 @@ int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent,
 	if (!names)
 		return 0;
 
-	return copy_pieces(regions, parent, 0, ULONG_MAX, 0, GFP_KERNEL_ACCOUNT) ?:
+	return cbmm_pieces_fork(&regions->pieces, &parent->pieces, MAX_MAPPINGS) ?:
 	       copy_counters(regions, parent);
 }
 
