@@ -103,21 +103,15 @@ static unsigned long eager_step(struct mm_estimator *est, unsigned long start, u
 	return cbmm_ends_eager_call(d.reason) ? end : span_end;
 }
 
-/* Most mappings have no row, and should not pay for the lock. */
-static bool nothing_to_decide(struct mm_estimator *est, unsigned long start, unsigned long end)
+static noinline void populate_range(struct mm_estimator *est, unsigned long start,
+				    unsigned long end)
 {
+	u64 budget = (u64)cbmm_setting(eager_max_mb) * SZ_1M;
 	struct cbmm_benefit benefit = {};
 	unsigned long until = end;
 
-	return !cbmm_benefit_of_populating(est, start, &until, &benefit) && until == end;
-}
-
-void cbmm_populate(struct mm_estimator *est, unsigned long start, unsigned long end)
-{
-	u64 budget = (u64)cbmm_setting(eager_max_mb) * SZ_1M;
-
-	if (cbmm_off() || !cbmm_setting(eager) || !cbmm_benefit_populates(est) ||
-	    nothing_to_decide(est, start, end))
+	/* Most mappings have no row, and should not pay for the lock. */
+	if (!cbmm_benefit_of_populating(est, start, &until, &benefit) && until == end)
 		return;
 	while (start < end && !fatal_signal_pending(current) && !mmap_read_lock_killable(est->mm)) {
 		start = eager_step(est, start, end, &budget);
@@ -126,4 +120,10 @@ void cbmm_populate(struct mm_estimator *est, unsigned long start, unsigned long 
 	}
 	/* A page in this CPU's batch could not be given back from another. */
 	lru_add_drain();
+}
+
+void cbmm_populate(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	if (!cbmm_off() && cbmm_setting(eager) && cbmm_benefit_populates(est))
+		populate_range(est, start, end);
 }

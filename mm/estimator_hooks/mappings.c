@@ -88,6 +88,10 @@ void cbmm_drop_stale_names(void)
 
 static void forecast_demand(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
+	start = ALIGN(start, PMD_SIZE);
+	end = ALIGN_DOWN(end, PMD_SIZE);
+	if (start >= end)
+		return;
 	/* The forecast would take the lock, and decide, only to find none. */
 	if (cbmm_must_prove_dense(est, start, end))
 		return;

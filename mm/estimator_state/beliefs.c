@@ -62,17 +62,13 @@ bool cbmm_region_at(struct mm_estimator *est, unsigned long address, struct cbmm
 }
 
 /*
- * True only if every whole block of the range needs a run of faults before it gets a huge
+ * True only if every block of the aligned range needs a run of faults before it gets a huge
  * page. Locked memory does not grow by steps, and the VMAs are not at hand to rule it out.
  */
 bool cbmm_must_prove_dense(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
 	struct cbmm_region region __uninitialized;
 
-	start = ALIGN(start, PMD_SIZE);
-	end = ALIGN_DOWN(end, PMD_SIZE);
-	if (start >= end)
-		return true;
 	if (!cbmm_grows(est) || READ_ONCE(est->mm->locked_vm) ||
 	    !cbmm_region_at(est, start, &region) || !cbmm_dense_from(&region.density))
 		return false;

@@ -82,13 +82,11 @@ void cbmm_history_recall(struct mm_estimator *est, struct cbmm_inputs *in)
 }
 
 /* The range has been unmapped. A block that only lost a part keeps its history. */
-void cbmm_history_forget(struct mm_estimator *est, unsigned long start, unsigned long end)
+void __cbmm_history_forget(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
 	unsigned long first = ALIGN(start, PMD_SIZE) >> PMD_SHIFT, after = end >> PMD_SHIFT, block;
 	void *entry;
 
-	if (xa_empty(&est->history))
-		return;
 	cbmm_history_disturbed(est, start, end);
 	if (first < after)
 		xa_for_each_range(&est->history, block, entry, first, after - 1)
