@@ -83,14 +83,12 @@ static inline struct cbmm_piece *cbmm_piece_from(struct cbmm_pieces *pieces, uns
 	while (node) {
 		struct cbmm_piece *piece = rb_entry(node, struct cbmm_piece, node);
 
-		if (READ_ONCE(piece->end) <= address) {
+		if (READ_ONCE(piece->end) > address) {
+			first = piece;
+			node = READ_ONCE(node->rb_left);
+		} else {
 			node = READ_ONCE(node->rb_right);
-			continue;
 		}
-		first = piece;
-		if (READ_ONCE(piece->start) <= address)
-			break;
-		node = READ_ONCE(node->rb_left);
 	}
 	return first;
 }
