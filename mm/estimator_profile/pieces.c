@@ -37,7 +37,7 @@ struct cbmm_piece *cbmm_piece_alloc(struct cbmm_pieces *pieces, struct cbmm_piec
 		if (!piece)
 			return NULL;
 	}
-	/* Before write_seqlock(), whose barrier then covers the links that rotations make. */
+	/* Before write_seqlock(), whose barrier then covers every link that is made to it. */
 	WRITE_ONCE(piece->node.rb_left, NULL);
 	WRITE_ONCE(piece->node.rb_right, NULL);
 	WRITE_ONCE(piece->holder, holder ?: piece);
@@ -77,7 +77,8 @@ static void link_piece(struct cbmm_pieces *pieces, struct cbmm_piece *piece,
 		else
 			link = &parent->rb_right;
 	}
-	rb_link_node_rcu(&piece->node, parent, link);
+	rb_set_parent_color(&piece->node, parent, RB_RED);
+	WRITE_ONCE(*link, &piece->node);
 	rb_insert_color(&piece->node, &pieces->root);
 	count_piece(pieces, piece);
 }
