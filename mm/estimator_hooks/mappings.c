@@ -7,6 +7,7 @@
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
 #include "../estimator_actions/take_back.h"
+#include "../estimator_state/beliefs.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/process.h"
 #include "../estimator_state/speculation.h"
@@ -33,9 +34,10 @@ void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long st
 	if (private_anon && (flags & MAP_FIXED) && cbmm_wholly_named(regions, start, start + len))
 		return;
 
-	cbmm_regions_unname(regions, start, start + len);
 	if (private_anon)
 		cbmm_regions_name(regions, start, len, flags & MAP_STACK);
+	else
+		cbmm_regions_unname(regions, start, start + len);
 }
 
 void mm_estimator_munmap(struct mm_struct *mm, unsigned long start, unsigned long end)
@@ -86,6 +88,18 @@ void cbmm_drop_stale_names(void)
 		cbmm_visit(est, drop_stale_names, NULL);
 }
 
+static void forecast_demand(struct mm_estimator *est, unsigned long start, unsigned long end)
+{
+	start = ALIGN(start, PMD_SIZE);
+	end = ALIGN_DOWN(end, PMD_SIZE);
+	if (start >= end)
+		return;
+	/* The forecast would take the lock, and decide, only to find none. */
+	if (cbmm_must_prove_dense(est, start, end))
+		return;
+	cbmm_prezero_mapped(est, start, end);
+}
+
 void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	struct mm_estimator *est = cbmm_of(mm);
@@ -95,7 +109,7 @@ void mm_estimator_writable(struct mm_struct *mm, unsigned long start, unsigned l
 	WRITE_ONCE(est->growth.latest_start, start);
 	WRITE_ONCE(est->growth.latest_end, end);
 	if (cbmm_decides(est)) {
-		cbmm_prezero_mapped(est, start, end);
+		forecast_demand(est, start, end);
 		/* Growth may have completed a block whose first pages came too early. */
 		cbmm_promote_kick(est, start, end - start);
 	}

@@ -10,23 +10,24 @@ struct search {
 	const struct cbmm_row *row;
 };
 
-static void try_group(struct search *s, struct cbmm_group *group, unsigned long origin)
+static __always_inline void try_group(struct search *s, const struct cbmm_group *group,
+				      unsigned long origin)
 {
 	unsigned long offset = (s->address - origin) >> PAGE_SHIFT;
-	const struct cbmm_row *row;
+	const struct cbmm_span *span = group->spans;
 
-	MA_STATE(mas, &group->rows, offset, offset);
-
-	row = mas_walk(&mas);
-	if (mas.last - offset < (s->until - s->address) >> PAGE_SHIFT)
-		s->until = s->address + ((mas.last - offset + 1) << PAGE_SHIFT);
+	for (unsigned long nr = group->nr_spans; nr > 1; nr -= nr / 2)
+		if (span[nr / 2 - 1].last < offset)
+			span += nr / 2;
+	if (span->last - offset < (s->until - s->address) >> PAGE_SHIFT)
+		s->until = s->address + ((span->last - offset + 1) << PAGE_SHIFT);
 	/* Rows are in one array, in the order of the file. */
-	if (row && (!s->row || row < s->row))
-		s->row = row;
+	if (span->row && (!s->row || span->row < s->row))
+		s->row = span->row;
 }
 
-static void try_area(struct search *s, struct cbmm_group *group, unsigned long start,
-		     unsigned long end)
+static __always_inline void try_area(struct search *s, const struct cbmm_group *group,
+				     unsigned long start, unsigned long end)
 {
 	if (s->address < start) {
 		s->until = min(s->until, start);
@@ -36,12 +37,13 @@ static void try_area(struct search *s, struct cbmm_group *group, unsigned long s
 	}
 }
 
-static void try_length(struct search *s, const struct cbmm_table *table, unsigned long origin,
-		       unsigned long length, u64 ordinal)
+static __always_inline void try_length(struct search *s, const struct cbmm_table *table,
+				       unsigned long origin, unsigned long length, u64 ordinal)
 {
 	struct cbmm_group key = { .min_length = length, .max_length = length, .ordinal = ordinal };
-	struct cbmm_group *group = bsearch(&key, table->groups + table->nr_general,
-					   table->nr_exact, sizeof(key), cbmm_compare_lengths);
+	struct cbmm_group *group = __inline_bsearch(&key, table->groups + table->nr_general,
+						    table->nr_exact, sizeof(key),
+						    cbmm_compare_lengths);
 
 	if (group)
 		try_group(s, group, origin);
@@ -52,35 +54,15 @@ static bool length_matches(const struct cbmm_group *group, unsigned long length)
 	return length >= group->min_length && length <= group->max_length;
 }
 
-/**
- * cbmm_lookup - find the first row of a table that covers a page
- * @profile: the profile, or NULL
- * @regions: those of the process
- * @table: an order, or CBMM_TABLE_*
- * @address: the start of the page
- * @until: a page-aligned bound above @address, lowered to where the answer may change
- */
-const struct cbmm_row *cbmm_lookup(const struct cbmm_profile *profile,
-				   struct cbmm_regions *regions, int table, unsigned long address,
-				   unsigned long *until)
+/* cbmm_lookup(), for a table that has rows and no catch-all. */
+const struct cbmm_row *cbmm_search_table(const struct cbmm_table *rows,
+					 struct cbmm_regions *regions, unsigned long address,
+					 unsigned long *until)
 {
 	struct search s = { .address = address, .until = *until };
-	const struct cbmm_mapping *mapping = NULL;
-	unsigned long origin = 0, remapped = 0;
-	const struct cbmm_table *rows;
-	struct cbmm_group *group;
-
-	if (!cbmm_has_rows(profile, table))
-		return NULL;
-	rows = &profile->tables[table];
-	if (rows->catch_all)
-		return rows->catch_all;
-	if (rows->names_mappings)
-		mapping = cbmm_mapping_at(regions, address, &s.until);
-	if (mapping) {
-		origin = READ_ONCE(mapping->origin);
-		remapped = READ_ONCE(mapping->remapped);
-	}
+	struct cbmm_mapping name __uninitialized;
+	bool named = rows->names_mappings && cbmm_name_at(regions, address, &s.until, &name);
+	const struct cbmm_group *group;
 
 	for (group = rows->groups; group < rows->groups + rows->nr_general; group++) {
 		if (group->region == PROFILE_ADDR)
@@ -91,28 +73,25 @@ const struct cbmm_row *cbmm_lookup(const struct cbmm_profile *profile,
 		else if (group->region == PROFILE_DATA)
 			try_area(&s, group, READ_ONCE(regions->data_start),
 				 READ_ONCE(regions->data_end));
-		else if (mapping && (length_matches(group, mapping->length) ||
-				     length_matches(group, remapped)))
-			try_group(&s, group, origin);
+		else if (named && (length_matches(group, name.length) ||
+				   length_matches(group, name.remapped)))
+			try_group(&s, group, name.origin);
 	}
-	if (mapping && rows->nr_exact) {
+	if (named && rows->nr_exact) {
 		if (rows->names_ordinals)
-			try_length(&s, rows, origin, mapping->length, mapping->ordinal);
-		try_length(&s, rows, origin, mapping->length, PROFILE_OPEN);
-		if (remapped != mapping->length)
-			try_length(&s, rows, origin, remapped, PROFILE_OPEN);
+			try_length(&s, rows, name.origin, name.length, name.ordinal);
+		try_length(&s, rows, name.origin, name.length, PROFILE_OPEN);
+		if (name.remapped != name.length)
+			try_length(&s, rows, name.origin, name.remapped, PROFILE_OPEN);
 	}
 
 	*until = s.until;
 	return s.row;
 }
 
-/*
- * The mean benefit over the page of @order at @start, and the row that adds most to
- * it. No row counts for more than @most_ns.
- */
-u64 cbmm_lookup_worth(const struct cbmm_profile *profile, struct cbmm_regions *regions,
-		      unsigned long start, int order, u64 most_ns, const struct cbmm_row **best)
+/* cbmm_lookup_worth(), where the page has more than one row, or part of one. */
+u64 cbmm_mean_worth(const struct cbmm_profile *profile, struct cbmm_regions *regions,
+		    unsigned long start, int order, u64 most_ns, const struct cbmm_row **best)
 {
 	unsigned long address, until, end = start + (PAGE_SIZE << order);
 	u64 sum = 0, most = 0;
@@ -136,26 +115,36 @@ u64 cbmm_lookup_worth(const struct cbmm_profile *profile, struct cbmm_regions *r
 	return sum >> order;
 }
 
-/* The lowest value of a table of times or shares over a range; @fallback where it has no row. */
-u64 cbmm_lookup_limit(const struct cbmm_profile *profile, struct cbmm_regions *regions, int table,
+/* cbmm_lookup_limit(), for a table that has rows. */
+u64 cbmm_lowest_limit(const struct cbmm_table *rows, struct cbmm_regions *regions,
 		      unsigned long start, unsigned long end, u64 fallback)
 {
 	unsigned long address, until;
 	u64 lowest = U64_MAX;
 
-	if (!cbmm_has_rows(profile, table))
-		return fallback;
 	for (address = start; address < end; address = until) {
 		const struct cbmm_row *row;
 
 		until = end;
-		row = cbmm_lookup(profile, regions, table, address, &until);
-		if (!row)
-			lowest = min(lowest, fallback);
-		else if (profile_kinds[row->action].value == PROFILE_TIME)
-			lowest = min(lowest, row->ns);
-		else
-			lowest = min_t(u64, lowest, row->share);
+		row = cbmm_search_table(rows, regions, address, &until);
+		lowest = min(lowest, row ? cbmm_limit_of(row) : fallback);
 	}
 	return lowest;
+}
+
+/* How far from @start, up to @end, a huge page meets the same rows in the same mapping. */
+unsigned long cbmm_alike_until(const struct cbmm_profile *profile, struct cbmm_regions *regions,
+			       unsigned long start, unsigned long end)
+{
+	unsigned long heap_start = READ_ONCE(regions->heap_start), heap_end = cbmm_heap_end(regions);
+	struct cbmm_mapping name __uninitialized;
+
+	if (start < heap_end)
+		end = min(end, start < heap_start ? heap_start : heap_end);
+	cbmm_name_at(regions, start, &end, &name);
+	cbmm_lookup(profile, regions, PMD_ORDER, start, &end);
+	cbmm_lookup(profile, regions, CBMM_TABLE_STALL, start, &end);
+	cbmm_lookup(profile, regions, CBMM_TABLE_BLOAT, start, &end);
+	cbmm_lookup(profile, regions, CBMM_TABLE_DENSITY, start, &end);
+	return end;
 }

@@ -3,13 +3,12 @@
  * Where a process's regions are.
  *
  * VMAs cannot carry the names of mappings: neighbours merge, and a profile must
- * not stop them. So the names have a range tree of their own, changed under the
- * mmap write lock and read under RCU. Each entry is one contiguous piece. The
- * pieces of one mapping share a struct, so that moving its origin is one store.
+ * not stop them. So the names have a range tree of their own (pieces.c). The pieces
+ * of one mapping share its name, so that moving its origin is one store.
  */
 #include <linux/slab.h>
 
-#include "profile.h"
+#include "parser.h"
 #include "regions.h"
 
 /* These follow a change that can no longer be undone, and they are small. */
@@ -18,13 +17,16 @@
 #define MAX_MAPPINGS		(4UL * READ_ONCE(sysctl_max_map_count))
 #define MAX_LENGTHS		16384
 
+struct counter {
+	struct rb_node node;
+	unsigned long length;		/* in pages */
+	u64 mappings;
+};
+
 void cbmm_regions_init(struct cbmm_regions *regions, struct mm_struct *mm)
 {
 	regions->mm = mm;
-	mt_init_flags(&regions->mappings, MT_FLAGS_LOCK_EXTERN | MT_FLAGS_USE_RCU);
-	mt_set_external_lock(&regions->mappings, &mm->mmap_lock);
-	mt_init_flags(&regions->ordinals, MT_FLAGS_LOCK_EXTERN);
-	mt_set_external_lock(&regions->ordinals, &mm->mmap_lock);
+	cbmm_pieces_init(&regions->pieces);
 }
 
 /* Note where the heap and the data begin, once, since prctl() can rewrite mm's fields. */
@@ -55,117 +57,57 @@ int cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image)
 	return 0;
 }
 
-/* The name at @address, or NULL; lowers @until to the end of that piece or gap. */
-const struct cbmm_mapping *cbmm_mapping_at(struct cbmm_regions *regions, unsigned long address,
-					   unsigned long *until)
+static bool is_full(struct cbmm_regions *regions)
 {
-	MA_STATE(mas, &regions->mappings, address, address);
-	const struct cbmm_mapping *mapping = mas_walk(&mas);
-
-	*until = min(*until - 1, mas.last) + 1;
-	return mapping;
+	return regions->pieces.count >= MAX_MAPPINGS;
 }
 
-/* The first piece that overlaps [@from, @to), with its whole extent. */
-static struct cbmm_mapping *next_piece(struct cbmm_regions *regions, unsigned long from,
-				       unsigned long to, unsigned long *start, unsigned long *end)
+/* The first piece of a mapping is going: it will start at its next one. */
+static void move_origin(struct cbmm_piece *first)
 {
-	MA_STATE(mas, &regions->mappings, from, from);
-	struct cbmm_mapping *piece = from < to ? mas_find(&mas, to - 1) : NULL;
+	struct cbmm_piece *next = first;
 
-	*start = mas.index;
-	*end = mas.last + 1;
-	return piece;
-}
-
-static struct cbmm_mapping *copy_name(const struct cbmm_mapping *name, unsigned long shift,
-				      gfp_t gfp)
-{
-	struct cbmm_mapping *copy = kmemdup(name, sizeof(*name), gfp);
-
-	if (copy) {
-		copy->origin += shift;
-		copy->nr_pieces = 0;
-		copy->copy = NULL;
-	}
-	return copy;
-}
-
-static void count_pieces(struct cbmm_regions *regions, struct cbmm_mapping *name, int change)
-{
-	regions->nr_mappings += change;
-	name->nr_pieces += change;
-	if (!name->nr_pieces)
-		kfree_rcu(name, rcu);
-}
-
-/*
- * Copy the names in [@from, @to) of @source to vacant addresses of @regions, @shift
- * further on. Pieces that shared a name go on doing so.
- */
-static int copy_pieces(struct cbmm_regions *regions, struct cbmm_regions *source,
-		       unsigned long from, unsigned long to, unsigned long shift, gfp_t gfp)
-{
-	unsigned long at, start, end, shared_until = from;
-	struct cbmm_mapping *name;
-	int err = 0;
-
-	for (at = from; !err && regions->nr_mappings < MAX_MAPPINGS &&
-			(name = next_piece(source, at, to, &start, &end)); at = end) {
-		struct cbmm_mapping *copy = name->copy ?: copy_name(name, shift, gfp);
-
-		if (!copy) {
-			err = -ENOMEM;
-			break;
-		}
-		err = cbmm_tree_store(&regions->mappings, max(start, from) + shift,
-				      min(end, to) + shift - 1, copy, gfp);
-		count_pieces(regions, copy, !err);
-		if (!err && name->nr_pieces > 1) {
-			name->copy = copy;
-			shared_until = min(end, to);
-		}
-		cond_resched();
-	}
-	for (at = from; (name = next_piece(source, at, shared_until, &start, &end)); at = end) {
-		name->copy = NULL;
-		cond_resched();
-	}
-	return err;
-}
-
-/* The head of a mapping is gone: it now starts at its first piece from @from on. */
-static void move_origin(struct cbmm_regions *regions, struct cbmm_mapping *name, unsigned long from)
-{
-	struct cbmm_mapping *next;
-	unsigned long start;
-
-	while ((next = next_piece(regions, from, ULONG_MAX, &start, &from)) && next != name)
+	while ((next = cbmm_piece_next(next, ULONG_MAX)) && next->holder != first->holder)
 		cond_resched();
 	if (next)
-		WRITE_ONCE(name->origin, start);
+		WRITE_ONCE(first->holder->name.origin, next->start);
+}
+
+/* Only a split allocates: freeing memory must not be what sets off the OOM killer. */
+static void cut_piece(struct cbmm_regions *regions, struct cbmm_piece *piece, unsigned long from,
+		      unsigned long to)
+{
+	struct cbmm_mapping *name = &piece->holder->name;
+	struct cbmm_pieces *pieces = &regions->pieces;
+	bool has_origin = piece->start == name->origin;
+
+	if (piece->start < from && piece->end > to && !is_full(regions)) {
+		cbmm_piece_split(pieces, piece, from,
+				 cbmm_piece_alloc(pieces, piece->holder, to, piece->end, GFP_NAMES));
+	} else if (piece->start < from) {
+		cbmm_piece_resize(pieces, piece, piece->start, from);
+	} else if (piece->end > to) {
+		cbmm_piece_resize(pieces, piece, to, piece->end);
+		if (has_origin)
+			WRITE_ONCE(name->origin, to);
+	} else {
+		if (has_origin && name->nr_pieces > 1)
+			move_origin(piece);
+		cbmm_piece_remove(pieces, piece);
+	}
 }
 
 void cbmm_regions_unname(struct cbmm_regions *regions, unsigned long from, unsigned long to)
 {
-	struct cbmm_mapping *name;
-	unsigned long at, start, end;
+	struct cbmm_piece *next = from < to ? cbmm_piece_from(&regions->pieces, from) : NULL;
 
-	for (at = from; (name = next_piece(regions, at, to, &start, &end)); at = end) {
-		bool head_stays = start < from, tail_stays = end > to;
-		int change;
+	while (next && next->start < to) {
+		struct cbmm_piece *piece = next;
 
-		if (head_stays && regions->nr_mappings >= MAX_MAPPINGS)
-			tail_stays = false;
-		change = head_stays + tail_stays - 1;
-		/* Not charged: freeing memory must not be what sets off the OOM killer. */
-		cbmm_tree_store(&regions->mappings, max(start, from),
-				(tail_stays ? to : end) - 1, NULL,
-				change > 0 ? GFP_NAMES : GFP_NAMES & ~__GFP_ACCOUNT);
-		if (!head_stays && start == name->origin && name->nr_pieces + change)
-			move_origin(regions, name, min(end, to));
-		count_pieces(regions, name, change);
-		cond_resched();
+		next = cbmm_piece_next(piece, to);
+		cut_piece(regions, piece, from, to);
+		if (next)
+			cond_resched();
 	}
 }
 
@@ -187,71 +129,103 @@ void cbmm_regions_prune(struct cbmm_regions *regions, unsigned long from, unsign
 
 bool cbmm_wholly_named(struct cbmm_regions *regions, unsigned long from, unsigned long to)
 {
-	unsigned long start, end;
+	struct cbmm_piece *piece;
 
-	while (next_piece(regions, from, to, &start, &end) && start <= from) {
-		from = end;
+	for_each_cbmm_piece(piece, &regions->pieces, from, to) {
+		if (piece->start > from)
+			break;
+		from = piece->end;
 		cond_resched();
 	}
 	return from >= to;
 }
 
-static u64 take_ordinal(struct cbmm_regions *regions, unsigned long length)
+/* The counter for @length, which is made if need be; NULL if that cannot be done. */
+static struct counter *counter_for(struct cbmm_regions *regions, unsigned long length, gfp_t gfp)
 {
-	MA_STATE(mas, &regions->ordinals, length, length);
-	unsigned long count = xa_to_value(mas_walk(&mas));
+	struct rb_node **link = &regions->ordinals.rb_node, *parent = NULL;
+	struct counter *counter;
 
-	if (!count) {
-		if (regions->nr_lengths == MAX_LENGTHS)
-			return PROFILE_OPEN;
-		regions->nr_lengths++;
+	while (*link) {
+		parent = *link;
+		counter = rb_entry(parent, struct counter, node);
+		if (length == counter->length)
+			return counter;
+		link = length < counter->length ? &parent->rb_left : &parent->rb_right;
 	}
-	cbmm_tree_store(&regions->ordinals, length, length, xa_mk_value(count + 1), GFP_NAMES);
-	return count;
+	counter = regions->nr_lengths < MAX_LENGTHS ? kzalloc(sizeof(*counter), gfp) : NULL;
+	if (!counter)
+		return NULL;
+	counter->length = length;
+	rb_link_node(&counter->node, parent, link);
+	rb_insert_color(&counter->node, &regions->ordinals);
+	regions->nr_lengths++;
+	return counter;
 }
 
-/* A new private anonymous mapping, where there is no name. */
+static int copy_counters(struct cbmm_regions *regions, struct cbmm_regions *parent)
+{
+	struct counter *counter, *next, *copy;
+
+	rbtree_postorder_for_each_entry_safe(counter, next, &parent->ordinals, node) {
+		copy = counter_for(regions, counter->length, GFP_KERNEL_ACCOUNT);
+		if (!copy)
+			return -ENOMEM;
+		copy->mappings = counter->mappings;
+		cond_resched();
+	}
+	return 0;
+}
+
+/* A new private anonymous mapping, which replaces any names in its range. */
 void cbmm_regions_name(struct cbmm_regions *regions, unsigned long start, unsigned long len,
 		       bool stack)
 {
-	struct cbmm_mapping *name;
-	u64 ordinal;
+	struct counter *counter = counter_for(regions, len >> PAGE_SHIFT, GFP_NAMES);
+	u64 ordinal = counter ? counter->mappings++ : PROFILE_OPEN;
+	struct cbmm_piece *piece, *next = cbmm_piece_from(&regions->pieces, start);
 
-	ordinal = take_ordinal(regions, len >> PAGE_SHIFT);
-	if (regions->nr_mappings >= MAX_MAPPINGS)
+	if (next && next->start < start + len) {
+		cbmm_regions_unname(regions, start, start + len);
+		next = NULL;
+	}
+	if (is_full(regions))
 		return;
-	name = kmalloc(sizeof(*name), GFP_NAMES);
-	*name = (struct cbmm_mapping) {
+	piece = cbmm_piece_alloc(&regions->pieces, NULL, start, start + len, GFP_NAMES);
+	piece->name = (struct cbmm_mapping) {
 		.origin = start,
 		.length = len >> PAGE_SHIFT,
 		.remapped = len >> PAGE_SHIFT,
 		.ordinal = ordinal,
 		.stack = stack,
 	};
-	count_pieces(regions, name,
-		     !cbmm_tree_store(&regions->mappings, start, start + len - 1, name, GFP_NAMES));
+	cbmm_piece_insert(&regions->pieces, piece, next);
 }
 
-static void set_end(struct cbmm_mapping *name, unsigned long end)
+/* Makes @end the end of the mapping that reaches @kept_end. Returns its piece there, or NULL. */
+static struct cbmm_piece *set_end(struct cbmm_regions *regions, unsigned long kept_end,
+				  unsigned long end)
 {
+	struct cbmm_piece *piece = cbmm_piece_from(&regions->pieces, kept_end - 1);
+	struct cbmm_mapping *name;
+
+	if (!piece || piece->start >= kept_end)
+		return NULL;
+	name = &piece->holder->name;
 	WRITE_ONCE(name->remapped, (end - READ_ONCE(name->origin)) >> PAGE_SHIFT);
+	return piece;
 }
 
 /* The piece that holds the last page to be kept takes any growth. */
 static void resize(struct cbmm_regions *regions, unsigned long kept_end, unsigned long new_end)
 {
-	unsigned long start, end;
-	struct cbmm_mapping *name;
+	struct cbmm_piece *piece = set_end(regions, kept_end, new_end);
 
-	name = next_piece(regions, kept_end - PAGE_SIZE, kept_end, &start, &end);
-	if (!name)
+	if (!piece || piece->end >= new_end)
 		return;
-	set_end(name, new_end);
-	if (new_end > kept_end) {
-		/* Stale names may be in the way. */
-		cbmm_regions_unname(regions, end, new_end);
-		cbmm_tree_store(&regions->mappings, start, max(end, new_end) - 1, name, GFP_NAMES);
-	}
+	/* Stale names may be in the way. */
+	cbmm_regions_unname(regions, piece->end, new_end);
+	cbmm_piece_resize(&regions->pieces, piece, piece->start, new_end);
 }
 
 void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsigned long old_len,
@@ -259,23 +233,22 @@ void cbmm_regions_remap(struct cbmm_regions *regions, unsigned long from, unsign
 {
 	unsigned long kept = min(old_len, new_len);
 
-	if (to != from) {
+	if (to != from)
 		cbmm_regions_unname(regions, to, to + new_len);
-		copy_pieces(regions, regions, from, from + kept, to - from, GFP_NAMES);
-	}
-	if (kept)
-		resize(regions, to + kept, to + new_len);
+	if (!kept)
+		return;
+	if (to != from)
+		cbmm_pieces_copy(&regions->pieces, &regions->pieces, from, from + kept, to - from,
+				 MAX_MAPPINGS, GFP_NAMES);
+	resize(regions, to + kept, to + new_len);
 }
 
-/* mmap_lock has been dropped by now, but this changes no piece. */
+/* mmap_lock has been dropped by now, so the tree's own lock keeps the piece from being reused. */
 void cbmm_regions_shrunk(struct cbmm_regions *regions, unsigned long end)
 {
-	struct cbmm_mapping *name;
-
-	guard(rcu)();
-	name = mtree_load(&regions->mappings, end - 1);
-	if (name)
-		set_end(name, end);
+	read_seqlock_excl(&regions->pieces.lock);
+	set_end(regions, end, end);
+	read_sequnlock_excl(&regions->pieces.lock);
 }
 
 int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent, bool names)
@@ -287,24 +260,18 @@ int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent,
 	if (!names)
 		return 0;
 
-	regions->nr_lengths = parent->nr_lengths;
-	return copy_pieces(regions, parent, 0, ULONG_MAX, 0, GFP_KERNEL_ACCOUNT) ?:
-	       __mt_dup(&parent->ordinals, &regions->ordinals, GFP_KERNEL_ACCOUNT);
+	return cbmm_pieces_fork(&regions->pieces, &parent->pieces, MAX_MAPPINGS) ?:
+	       copy_counters(regions, parent);
 }
 
+/* Nobody else can reach the address space any more. */
 void cbmm_regions_destroy(struct cbmm_regions *regions)
 {
-	MA_STATE(mas, &regions->mappings, 0, 0);
-	struct cbmm_mapping *piece;
+	struct counter *counter, *next;
 
-	mmap_write_lock(regions->mm);
-	mas_for_each(&mas, piece, ULONG_MAX) {
-		if (!--piece->nr_pieces)
-			kfree(piece);
+	cbmm_pieces_destroy(&regions->pieces);
+	rbtree_postorder_for_each_entry_safe(counter, next, &regions->ordinals, node) {
+		kfree(counter);
 		cond_resched();
 	}
-	mt_clear_in_rcu(&regions->mappings);
-	__mt_destroy(&regions->mappings);
-	__mt_destroy(&regions->ordinals);
-	mmap_write_unlock(regions->mm);
 }
