@@ -80,8 +80,8 @@ void cbmm_prezero_expect(struct mm_estimator *est, unsigned int blocks)
 }
 
 /* Up to where the blocks after that of @d would get the same forecast, on the same node. */
-static unsigned long forecast_holds_until(const struct cbmm_decision *d, struct mm_estimator *est,
-					  unsigned long end)
+unsigned long cbmm_forecast_until(const struct cbmm_decision *d, struct mm_estimator *est,
+				  unsigned long end)
 {
 	/* A BPF model may go by the address. */
 	if (d->model[0])
@@ -116,7 +116,7 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 					  cbmm_fault_node(vma, address, PMD_ORDER), NULL);
 			wanted = cbmm_worth_prezeroing(&d.estimate);
 			holds_until = address + PMD_SIZE < end ?
-				      forecast_holds_until(&d, est, min(end, vma->vm_end)) : 0;
+				      cbmm_forecast_until(&d, est, min(end, vma->vm_end)) : 0;
 		}
 		if (wanted) {
 			blocks += stride;

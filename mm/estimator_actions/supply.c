@@ -32,7 +32,7 @@ void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pa
 
 	guard(spinlock)(&demand->lock);
 	if (time_after_eq(jiffies, demand->until) || order->worth_ns >= demand->order.worth_ns ||
-	    !cbmm_can_compact(&demand->order, node)) {
+	    !demand->pages || !cbmm_can_compact(&demand->order, node)) {
 		demand->order = *order;
 		demand->pages = pages;
 		demand->until = jiffies + msecs_to_jiffies(CBMM_ORDER_MS);
@@ -51,6 +51,24 @@ void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns)
 		return;
 	cbmm_supply_place(&order, node, CBMM_MAX_STOCK);
 	cbmm_promoter_wake(node);
+}
+
+/* The process has gone, and with it the reason to drop anybody's cache. */
+void cbmm_supply_cancel(const struct mm_struct *mm)
+{
+	int node;
+
+	for_each_node_state(node, N_MEMORY) {
+		struct demand *demand = &demands[node];
+
+		/* Most exits have no order, and take no lock. */
+		if (data_race(demand->order.mm) != mm)
+			continue;
+		guard(spinlock)(&demand->lock);
+		if (demand->order.mm == mm)
+			demand->pages = 0;
+		cbmm_promoter_wake(node);
+	}
 }
 
 /* Buy the node's thread one turn beyond its budget. False if it still owes one. */
@@ -91,7 +109,7 @@ u64 cbmm_supply_turn(int node, unsigned long *wake_at)
 		pages = demand->pages;
 		until = demand->until;
 	}
-	if (time_after_eq(jiffies, until) || cbmm_setting(mode) != CBMM_MODE_ON) {
+	if (!pages || time_after_eq(jiffies, until) || cbmm_setting(mode) != CBMM_MODE_ON) {
 		if (under_way || cbmm_stock_count(node))
 			cbmm_compact_abandon(node);
 		return 0;

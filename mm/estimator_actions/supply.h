@@ -8,6 +8,7 @@ int cbmm_supply_init(void);
 void cbmm_supply_stop(void);
 void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pages);
 void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns);
+void cbmm_supply_cancel(const struct mm_struct *mm);
 bool cbmm_supply_prepay(int node);
 
 /* For the node's promotion thread */

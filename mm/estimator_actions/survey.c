@@ -14,6 +14,7 @@
 #include "../estimator_state/pool.h"
 #include "../estimator_state/vma.h"
 #include "../internal.h"
+#include "prezero.h"
 #include "survey.h"
 
 bool cbmm_worth_retrying(const struct cbmm_decision *d)
@@ -59,19 +60,38 @@ static void add_candidate(struct cbmm_survey *survey, const struct cbmm_estimate
 	survey->overflowed = true;
 }
 
-/* Would the first touch of this block want a page from the pool? */
-static bool count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
-			 struct vm_area_struct *vma, unsigned long address)
+/* The end of the untouched blocks from @address on, within one table of PMDs. */
+static unsigned long untouched_until(pmd_t *pmd, unsigned long address, unsigned long end)
 {
-	struct cbmm_decision d;
+	end = pud_addr_end(address, end);
+	if (!pmd)
+		return end;
+	do {
+		address += PMD_SIZE;
+	} while (address < end && pmd_none(pmdp_get_lockless(++pmd)));
+	return address;
+}
+
+/*
+ * Would the first touch of the blocks from @address to the cursor want a page from the pool?
+ * Moves the cursor back to where the answer may change, unless it is no and they are @vast.
+ */
+static void count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
+			 struct vm_area_struct *vma, unsigned long address, bool vast)
+{
+	struct cbmm_decision d __uninitialized;
+	bool wanted;
 
 	if (survey->untouched >= CBMM_MAX_EXPECTED || cbmm_demand_has_lapsed(est))
-		return false;
+		return;
 	cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, READ_ONCE(est->expected_node), NULL);
-	if (!cbmm_worth_prezeroing(&d.estimate))
-		return false;
-	survey->untouched++;
-	return true;
+	wanted = cbmm_worth_prezeroing(&d.estimate);
+	if (wanted || !vast)
+		survey->cursor = max(cbmm_forecast_until(&d, est, survey->cursor) & PMD_MASK,
+				     address + PMD_SIZE);
+	if (wanted)
+		survey->untouched = min_t(unsigned long, CBMM_MAX_EXPECTED, survey->untouched +
+					  ((survey->cursor - address) >> PMD_SHIFT));
 }
 
 /* Look at the block at the cursor, move on, and return the work that it took. */
@@ -91,11 +111,9 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 
 	pmd = mm_find_pmd(est->mm, address);
 	if (!pmd || pmd_none(pmdp_get_lockless(pmd))) {
-		if (count_demand(est, survey, vma, address))
-			return CBMM_DECISION_WORK;
+		survey->cursor = untouched_until(pmd, address, vma->vm_end & PMD_MASK);
 		/* Reservations can be terabytes long. */
-		if (!pmd)
-			survey->cursor = pud_addr_end(address, vma->vm_end & PMD_MASK);
+		count_demand(est, survey, vma, address, !pmd);
 		return CBMM_DECISION_WORK;
 	}
 

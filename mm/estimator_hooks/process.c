@@ -4,6 +4,7 @@
 
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/supply.h"
 #include "../estimator_actions/take_back.h"
 #include "../estimator_actions/zero_page.h"
 #include "../estimator_state/beliefs.h"
@@ -106,6 +107,7 @@ void mm_estimator_exit(struct mm_struct *mm)
 
 	cbmm_unlist(est);
 	cbmm_promote_exit(est);
+	cbmm_supply_cancel(mm);
 	cbmm_review_exit(est);
 	cbmm_unbind(est);
 	cbmm_prezero_expect(est, 0);

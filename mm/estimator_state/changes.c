@@ -6,9 +6,9 @@
 #include "changes.h"
 
 /* A block beyond what the span can count stands for all the rest. */
-static void widen(union cbmm_span *span, unsigned long first, unsigned long last)
+static void widen(union cbmm_extent *span, unsigned long first, unsigned long last)
 {
-	union cbmm_span old = { .word = READ_ONCE(span->word) }, new;
+	union cbmm_extent old = { .word = READ_ONCE(span->word) }, new;
 
 	do {
 		new.not_first = max_t(u32, old.not_first, ~min(first, U32_MAX - 1UL));
@@ -47,7 +47,7 @@ unsigned long cbmm_take_changes(struct cbmm_changes *changes, unsigned long *sta
 				unsigned long *end)
 {
 	unsigned long flags = xchg(&changes->flags, 0);
-	union cbmm_span span = { .word = xchg(&changes->span.word, 0) };
+	union cbmm_extent span = { .word = xchg(&changes->span.word, 0) };
 
 	WRITE_ONCE(changes->pages, 0);
 	*start = (unsigned long)(u32)~span.not_first << PMD_SHIFT;

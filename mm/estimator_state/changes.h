@@ -11,7 +11,7 @@ enum {
 };
 
 /* A range of blocks in one word, so that it can grow without a lock. All zero is empty. */
-union cbmm_span {
+union cbmm_extent {
 	struct {
 		u32 not_first;
 		u32 end;
@@ -29,7 +29,7 @@ union cbmm_span {
  */
 struct cbmm_changes {
 	unsigned long flags;
-	union cbmm_span span;
+	union cbmm_extent span;
 	unsigned long pages;
 	unsigned long first;
 	unsigned long last;
@@ -53,7 +53,7 @@ static inline bool cbmm_changed_much(const struct cbmm_changes *changes)
 static inline bool cbmm_change_is_known(const struct cbmm_changes *changes, unsigned long start,
 					unsigned long len)
 {
-	union cbmm_span span = { .word = READ_ONCE(changes->span.word) };
+	union cbmm_extent span = { .word = READ_ONCE(changes->span.word) };
 	unsigned long now = jiffies;
 
 	return READ_ONCE(changes->last) == now && cbmm_changed_much(changes) &&

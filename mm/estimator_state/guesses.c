@@ -22,7 +22,7 @@ static void insert(struct mm_estimator *est, unsigned long block, void *entry)
 	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(est->mm), *old = set_active_memcg(memcg);
 
 	/* The charge is forced: a cgroup at its limit needs the review most. */
-	if (!xa_insert(&est->growth.guesses, block, entry, GFP_NOWAIT | __GFP_HIGH))
+	if (!xa_insert(&est->growth.guesses, block, entry, __GFP_NOWARN | __GFP_HIGH))
 		atomic_inc(&est->growth.nr_guesses);
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);

@@ -130,13 +130,6 @@ static long cpu_stat(const char *key)
 	return read_key(CGROUPS "job/cpu.stat", key);
 }
 
-static void limit_cpu(long quota_us, long period_us)
-{
-	write_text(CGROUPS "../cgroup.subtree_control", "+cpu");
-	write_text(CGROUPS "cgroup.subtree_control", "+cpu");
-	write_text(CGROUPS "job/cpu.max", text("%ld %ld", quota_us, period_us));
-}
-
 TEST_F(own_work, counts_against_the_quota)
 {
 	const long period_us = 20000, quota_us = period_us / 2;
@@ -145,7 +138,7 @@ TEST_F(own_work, counts_against_the_quota)
 	long usage_us, elapsed_us;
 	struct spin spun;
 
-	limit_cpu(quota_us, period_us);
+	limit_cgroup_cpu("job", quota_us, period_us);
 	load_latency("");
 	elapsed_us = clock_ns(CLOCK_MONOTONIC) / 1000;
 	usage_us = cpu_stat("usage_usec");
@@ -169,7 +162,7 @@ TEST_F(own_work, is_all_that_a_throttled_process_gets)
 	struct spin spun;
 
 	set_number(CBMM "promote_idle_percent", 100);
-	limit_cpu(4000, 20000);
+	limit_cgroup_cpu("job", 4000, 20000);
 	while (!cpu_stat("nr_throttled"))
 		spin_a_while();
 	load_latency("");
@@ -187,7 +180,7 @@ TEST_F(own_work, is_not_awaited_from_a_sleeper_in_a_throttled_cgroup)
 
 	set_number(CBMM "promote_busy_percent", 10);
 	set_number(CBMM "promote_idle_percent", 10);
-	limit_cpu(2000, 20000);
+	limit_cgroup_cpu("job", 2000, 20000);
 	spinner = fork();
 	if (!spinner) {
 		unmap(start, 2 * BLOCK);
