@@ -65,7 +65,10 @@ static unsigned long work_due(struct cbmm_promotion *p)
 	return max(due, READ_ONCE(p->paused_until));
 }
 
-/* The newest newcomer goes first, and the best block. One that is half copied is finished. */
+/*
+ * The newest newcomer goes first, and the best block. But one that is half copied is
+ * finished, and a stream of newcomers must not leave each with only a survey.
+ */
 static void admit(struct queue *queue, struct cbmm_promotion *p)
 {
 	bool has_blocks = p->survey && !p->surveying;
@@ -78,8 +81,10 @@ static void admit(struct queue *queue, struct cbmm_promotion *p)
 			    p->survey ? p->changed_much : cbmm_changed_much(&p->changes));
 	if (lane == CBMM_LANE_SURVEYS)
 		key = ++arrivals;
+	else if (lane == CBMM_LANE_BLOCKS || net == U64_MAX)
+		key = ~net;
 	else
-		key = ~(lane == CBMM_LANE_BLOCKS || net == U64_MAX ? net : p->arrival);
+		key = has_blocks && READ_ONCE(p->only_surveyed) ? 1 : ~p->arrival;
 	cbmm_shares_add(&queue->shares, process_of(p), lane, key);
 }
 

@@ -262,6 +262,7 @@ static void publish(struct cbmm_promotion *p)
 	if (p->surveying)
 		return;
 	WRITE_ONCE(p->queued, survey->nr);
+	WRITE_ONCE(p->only_surveyed, !survey->worked_ns);
 	if (survey->gathering)
 		WRITE_ONCE(p->best_net, U64_MAX);
 	else if (survey->nr)

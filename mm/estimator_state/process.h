@@ -59,6 +59,7 @@ struct cbmm_promotion {
 	unsigned int retry_ms;		/* 0 if no block waits for better times */
 	unsigned int queued;
 	bool surveying;
+	bool only_surveyed;		/* so far in this round */
 	bool changed_much;		/* before this round */
 	u64 best_net;			/* U64_MAX while a block is half copied */
 	struct cbmm_survey *survey;
