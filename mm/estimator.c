@@ -391,7 +391,7 @@ static void ask_step(struct cbmm_decision *d, struct mm_estimator *est,
 	in->alloc_ns = cbmm_cost(in->node, CBMM_COST_ALLOC + order);
 	in->zero_ns = cbmm_cost(in->node, CBMM_COST_STEP) * in->pages;
 	read_free_lists(in, order, WMARK_LOW);
-	if (order == PMD_ORDER)
+	if (order == PMD_ORDER && !cbmm_overdrawn(est->mm))
 		read_stock(in, cbmm_stock_count(in->node));
 	ask(d);
 }

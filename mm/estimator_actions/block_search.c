@@ -75,13 +75,14 @@ static bool can_leave(struct folio *folio, struct cbmm_block *block, const struc
 		      bool isolation)
 {
 	if (!folio_test_lru(folio) || folio_test_unevictable(folio) ||
+	    folio_order(folio) >= PMD_ORDER ||
 	    folio_ref_count(folio) > folio_expected_ref_count(folio) + 1)
 		return false;
 	if (order->may_drop && cbmm_droppable(folio)) {
 		block->droppable += folio_nr_pages(folio);
 		return true;
 	}
-	return folio_order(folio) < PMD_ORDER && !(isolation && disturbs_isolated(folio, order));
+	return !isolation || !disturbs_isolated(folio, order);
 }
 
 /* False if some page of the block cannot leave it. */
@@ -155,6 +156,17 @@ static void compare(struct cbmm_block_search *search, const struct cbmm_block *b
 	search->fruitless = 0;
 }
 
+/* It may have been found long ago, and for another process. */
+static bool confirm_best(struct cbmm_block_search *search, int node, const struct cbmm_order *order)
+{
+	struct cbmm_block *best = &search->best;
+
+	*best = (struct cbmm_block) { .first = usable_block(node, page_to_pfn(best->first)) };
+	if (best->first && !examine(best, order))
+		best->first = NULL;
+	return best->first;
+}
+
 /* Look at one more block. True when the best will do: the caller takes it, and clears it. */
 bool cbmm_search_blocks(struct cbmm_block_search *search, int node, const struct cbmm_order *order)
 {
@@ -167,11 +179,12 @@ bool cbmm_search_blocks(struct cbmm_block_search *search, int node, const struct
 		compare(search, &block, order);
 	search->spent_ns += local_clock() - began;
 	if (search->fruitless < nr_blocks)
-		return search->best.first && cbmm_searched_enough(search->spent_ns, search->rank);
+		return search->best.first && cbmm_searched_enough(search->spent_ns, search->rank) &&
+		       confirm_best(search, node, order);
 
 	/* After a whole lap with nothing, stop the estimator from asking for a while. */
 	search->fruitless = 0;
 	if (!search->best.first)
 		cbmm_compactor_rest(node);
-	return search->best.first;
+	return search->best.first && confirm_best(search, node, order);
 }

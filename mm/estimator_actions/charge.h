@@ -16,16 +16,6 @@ static inline void cbmm_charge(struct mm_struct *mm, u64 ns)
 		task_charge_cpu(owner, ns);
 }
 
-/* Would more work for it outrun its cpu.max? */
-static inline bool cbmm_overdrawn(struct mm_struct *mm)
-{
-	struct task_struct *owner;
-
-	guard(rcu)();
-	owner = rcu_dereference(mm->owner);
-	return owner && task_cpu_overdrawn(owner);
-}
-
 /* A page that is made for nobody yet carries its bill, until somebody takes it. */
 static inline void cbmm_bill_page(struct folio *folio, u64 ns)
 {

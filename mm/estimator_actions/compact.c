@@ -120,6 +120,18 @@ static struct folio *work(struct compactor *c, int node, const struct cbmm_order
 	return folio;
 }
 
+/* True if a block in the range was being emptied. */
+static bool give_up(struct compactor *c, unsigned long start_pfn, unsigned long end_pfn)
+{
+	c->search.best.first = NULL;
+	if (!c->evacuation.first || !cbmm_block_overlaps(c->evacuation.first, start_pfn, end_pfn))
+		return false;
+	cbmm_evacuation_end(&c->evacuation);
+	conclude(c, true);
+	c->spent_ns = 0;
+	return true;
+}
+
 static bool try_lock(struct compactor *c)
 {
 	if (!mutex_trylock(&c->lock))
@@ -163,6 +175,7 @@ struct folio *cbmm_compact_now(struct mm_struct *mm, const struct cbmm_decision 
 		cond_resched();
 	} while (!folio && cbmm_can_compact(&order, node) &&
 		 (c->evacuation.first || local_clock() < until));
+	give_up(c, 0, ULONG_MAX);
 	mutex_unlock(&c->lock);
 	/* The time was this thread's own. */
 	if (folio)
@@ -176,30 +189,42 @@ bool cbmm_compact_under_way(int node)
 	return data_race(compactors[node].evacuation.first);	/* asked again after each turn */
 }
 
-/* Give up the block that is being emptied, and the stock. */
-void cbmm_compact_abandon(int node)
+/* Give up the stock, and the block that is being emptied, as far as they are in a range. */
+void cbmm_compact_abandon(int node, unsigned long start_pfn, unsigned long end_pfn)
 {
-	struct compactor *c = &compactors[node];
-
-	guard(mutex)(&c->lock);
-	if (c->evacuation.first) {
-		cbmm_evacuation_end(&c->evacuation);
-		conclude(c, true);
-	}
-	c->search.best.first = NULL;
-	c->spent_ns = 0;
-	cbmm_stock_release(node);
+	guard(mutex)(&compactors[node].lock);
+	give_up(&compactors[node], start_pfn, end_pfn);
+	cbmm_stock_release(node, start_pfn, end_pfn);
 }
 
-/* For whoever isolates blocks too, or needs their pages gone. May sleep for one turn. */
-void cbmm_compact_pause(bool pause)
+/* Likewise for reclaim, which must not wait. Returns the least base pages that this freed. */
+unsigned long cbmm_compact_yield(int node)
+{
+	struct compactor *c = &compactors[node];
+	unsigned long freed = cbmm_stock_release(node, 0, ULONG_MAX) * HPAGE_PMD_NR;
+
+	if (cbmm_compact_under_way(node) && mutex_trylock(&c->lock)) {
+		freed += give_up(c, 0, ULONG_MAX);
+		mutex_unlock(&c->lock);
+	}
+	return freed;
+}
+
+/* For whoever isolates a range too, or needs its pages gone. May sleep for one turn. */
+void cbmm_compact_pause(unsigned long start_pfn, unsigned long end_pfn)
 {
 	int node;
 
-	atomic_add(pause ? 1 : -1, &pauses);
-	if (pause && READ_ONCE(compactors))
+	atomic_inc(&pauses);
+	/* Pairs with the release in cbmm_compact_init(). */
+	if (smp_load_acquire(&compactors))
 		for_each_node_state(node, N_MEMORY)
-			cbmm_compact_abandon(node);
+			cbmm_compact_abandon(node, start_pfn, end_pfn);
+}
+
+void cbmm_compact_resume(void)
+{
+	atomic_dec(&pauses);
 }
 
 int __init cbmm_compact_init(void)

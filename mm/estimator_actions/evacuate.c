@@ -87,7 +87,7 @@ static void drain_piece(struct cbmm_evacuation *ev)
 static void add_to_piece(struct cbmm_evacuation *ev, struct piece *piece, struct folio *folio)
 {
 	unsigned int nr = folio_nr_pages(folio);
-	bool listed = folio_test_lru(folio);
+	bool listed = folio_test_lru(folio) && !folio_test_unevictable(folio);
 
 	if (listed && piece->dropped < ev->to_drop && cbmm_droppable(folio) &&
 	    isolate_folio_to_list(folio, &piece->to_drop)) {
@@ -124,7 +124,7 @@ static unsigned int isolate_piece(struct cbmm_evacuation *ev, struct piece *piec
 	return i;
 }
 
-/* What reclaim leaves, since it was used a moment ago, waits for the next try. */
+/* What reclaim leaves, as locked or held, waits for the next try. */
 static void drop(struct cbmm_evacuation *ev, struct piece *piece)
 {
 	struct cbmm_stopwatch watch;

@@ -109,11 +109,6 @@ long cbmm_pool_fill_step(int node, bool from_stock)
 	return size;
 }
 
-static bool overlaps(struct folio *folio, unsigned long start_pfn, unsigned long end_pfn)
-{
-	return folio_pfn(folio) < end_pfn && folio_pfn(folio) + HPAGE_PMD_NR > start_pfn;
-}
-
 /* Free the pages in a range, the unfinished one included, down to @keep in the pool. */
 static unsigned int release(int node, unsigned int keep, unsigned long start_pfn,
 			    unsigned long end_pfn)
@@ -124,13 +119,14 @@ static unsigned int release(int node, unsigned int keep, unsigned long start_pfn
 	LIST_HEAD(folios);
 
 	spin_lock(&pool->fill_lock);
-	if (pool->filling && overlaps(pool->filling, start_pfn, end_pfn)) {
+	if (pool->filling && cbmm_block_overlaps(&pool->filling->page, start_pfn, end_pfn)) {
 		list_add(&pool->filling->lru, &folios);
 		pool->filling = NULL;
 	}
 	spin_lock(&pool->lock);
 	list_for_each_entry_safe(folio, next, &pool->folios, lru) {
-		if (cbmm_pool_count(node) > keep && overlaps(folio, start_pfn, end_pfn)) {
+		if (cbmm_pool_count(node) > keep &&
+		    cbmm_block_overlaps(&folio->page, start_pfn, end_pfn)) {
 			list_move(&folio->lru, &folios);
 			cbmm_pool_counted(node, -1);
 		}

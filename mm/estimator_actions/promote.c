@@ -25,6 +25,7 @@
 struct promoter {
 	int node;
 	u64 counted_ns;			/* the thread's CPU time, up to its last lap */
+	u64 orders_ahead_ns;		/* of their part of that time */
 };
 
 static u64 lap(struct promoter *promoter)
@@ -75,10 +76,24 @@ static u64 serve(struct promoter *promoter, struct mm_estimator *est)
 	cbmm_offer_own_work(est);
 	spent = lap(promoter);
 	/* The stock is paid for by whoever takes it. */
-	cbmm_charge(est->mm, spent - turn.on_stock_ns);
+	cbmm_charge(est->mm, spent - min(spent, turn.on_stock_ns));
+	promoter->orders_ahead_ns -= min(promoter->orders_ahead_ns, spent);
 	cbmm_promote_served(est, spent);
 	mmput_async(est->mm);
 	return spent;
+}
+
+/* A turn for the stock that faults have ordered, and the rest after it. False if none is due. */
+static bool fill_orders(struct promoter *promoter, unsigned long *wake_at)
+{
+	u64 spent;
+
+	if (!cbmm_supply_turn(promoter->node, wake_at))
+		return false;
+	spent = lap(promoter);
+	promoter->orders_ahead_ns = spent * CBMM_PROMOTION_PER_ORDER;
+	rest(promoter, spent);
+	return true;
 }
 
 static void sleep_until(struct promoter *promoter, unsigned long wake_at)
@@ -100,18 +115,18 @@ static int promote_thread(void *node)
 	set_freezable();
 	while (!kthread_should_stop()) {
 		struct mm_estimator *est;
-		unsigned long wake_at;
+		unsigned long wake_at = CBMM_NEVER;
 
 		try_to_freeze();
 		est = cbmm_promote_pick(promoter.node, &wake_at);
 		if (est) {
 			rest(&promoter, serve(&promoter, est));
+			if (!promoter.orders_ahead_ns)
+				fill_orders(&promoter, &wake_at);
 			continue;
 		}
-		if (cbmm_supply_turn(promoter.node, &wake_at)) {
-			rest(&promoter, lap(&promoter));
+		if (fill_orders(&promoter, &wake_at))
 			continue;
-		}
 		sleep_until(&promoter, wake_at);
 	}
 	return 0;

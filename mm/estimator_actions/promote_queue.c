@@ -120,7 +120,7 @@ void cbmm_promote_requeue(struct mm_estimator *est)
 
 	guard(spinlock)(&queue_lock);
 	if (current->mm == est->mm)
-		p->node = numa_mem_id();
+		p->node = cbmm_home_node();
 	if (!p->being_served)
 		place_and_wake(p);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A round of promotion for one process, in steps: a survey, and then its best blocks. */
-#include <linux/cpu.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
@@ -15,8 +14,8 @@
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
+#include "../estimator_state/owner.h"
 #include "../internal.h"
-#include "charge.h"
 #include "collapse.h"
 #include "compact.h"
 #include "prezero.h"
@@ -90,7 +89,6 @@ static void drain_batches(struct mm_struct *mm)
 {
 	int cpu;
 
-	guard(cpus_read_lock)();
 	for_each_online_cpu(cpu)
 		if (!cpu_is_isolated(cpu) || runs_on(mm, cpu))
 			lru_add_drain_on(cpu);
@@ -182,10 +180,16 @@ static void begin_block(struct mm_estimator *est)
 	conclude(est, d);
 }
 
-static bool lacks_stock(const struct cbmm_decision *d)
+/* Is the page of this grant yet to be made, and can it be? */
+static bool lacks_stock(struct mm_estimator *est, const struct cbmm_decision *d)
 {
-	return cbmm_acts(d) && d->estimate.in.supply == CBMM_SUPPLY_COMPACT &&
-	       !cbmm_stock_count(d->estimate.in.node);
+	int node = d->estimate.in.node;
+	struct cbmm_order order;
+
+	if (!cbmm_acts(d) || d->estimate.in.supply != CBMM_SUPPLY_COMPACT || cbmm_stock_count(node))
+		return false;
+	order = cbmm_order_of(est->mm, node, d->estimate.benefit);
+	return cbmm_can_compact(&order, node);
 }
 
 /*
@@ -203,7 +207,7 @@ static bool promote_best(struct mm_estimator *est, bool own)
 	mmap_read_unlock(est->mm);
 	if (own && found && cbmm_acts(d) && !d->estimate.in.grows)
 		return false;
-	survey->awaits_stock = found && lacks_stock(d);
+	survey->awaits_stock = found && lacks_stock(est, d);
 	if (survey->awaits_stock)
 		return true;
 	survey->nr--;
@@ -240,13 +244,9 @@ static bool still_awaits_stock(struct mm_estimator *est)
 	struct cbmm_survey *survey = est->promotion.survey;
 	const struct cbmm_decision *d = &survey->gather.decision;
 	int node = d->estimate.in.node;
-	struct cbmm_order order;
 
-	if (!survey->awaits_stock || !lacks_stock(d) || !cbmm_governs(est))
-		return false;
-	order = cbmm_order_of(est->mm, node, d->estimate.benefit);
-	return cbmm_can_compact(&order, node) && (cbmm_compact_under_way(node) ||
-						  !cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW));
+	return survey->awaits_stock && lacks_stock(est, d) && cbmm_governs(est) &&
+	       (cbmm_compact_under_way(node) || !cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW));
 }
 
 static bool round_is_over(const struct cbmm_promotion *p)

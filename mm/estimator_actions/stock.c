@@ -28,13 +28,13 @@ void cbmm_stock_add(struct folio *folio)
 	account(folio, 1);
 }
 
-static struct folio *remove_first(int node)
+static struct folio *remove_first(int node, unsigned long start_pfn, unsigned long end_pfn)
 {
 	struct folio *folio;
 
 	guard(spinlock)(&stock_lock);
 	list_for_each_entry(folio, &stock, lru) {
-		if (folio_nid(folio) == node) {
+		if (folio_nid(folio) == node && cbmm_block_overlaps(&folio->page, start_pfn, end_pfn)) {
 			list_del(&folio->lru);
 			account(folio, -1);
 			return folio;
@@ -46,7 +46,7 @@ static struct folio *remove_first(int node)
 /* A page that still carries its bill, or NULL. Does not sleep. */
 struct folio *cbmm_stock_take(int node)
 {
-	struct folio *folio = cbmm_stock_count(node) ? remove_first(node) : NULL;
+	struct folio *folio = cbmm_stock_count(node) ? remove_first(node, 0, ULONG_MAX) : NULL;
 
 	return folio && !cbmm_poisoned(folio) ? folio : NULL;
 }
@@ -60,17 +60,16 @@ struct folio *cbmm_stock_buy(int node, struct mm_struct *mm)
 	return folio;
 }
 
-/* Returns the huge pages freed. */
-unsigned int cbmm_stock_release(int node)
+/* Free the node's pages in a range. Returns how many. */
+unsigned int cbmm_stock_release(int node, unsigned long start_pfn, unsigned long end_pfn)
 {
-	unsigned int released = 0, left = cbmm_stock_count(node);
+	unsigned int released = 0;
+	struct folio *folio;
 
-	while (left--) {
-		struct folio *folio = cbmm_stock_take(node);
-
-		if (folio)
+	while (cbmm_stock_count(node) && (folio = remove_first(node, start_pfn, end_pfn))) {
+		if (!cbmm_poisoned(folio))
 			folio_put(folio);
-		released += !!folio;
+		released++;
 	}
 	/* On a per-CPU list they would not count as free. */
 	if (released)

@@ -3,13 +3,14 @@
  * The demand for each node's stock.
  *
  * Whoever finds no free huge page places an order, which lapses soon. The node's
- * promotion thread fills the best order when it has no process to serve, or as far as
+ * promotion thread fills the latest with part of its budget, and beyond that as far as
  * a busy process has paid for the time in advance.
  */
 #include <linux/slab.h>
 
 #include "../estimator_models/compaction.h"
 #include "../estimator_state/machine.h"
+#include "../estimator_state/owner.h"
 #include "../estimator_state/settings.h"
 #include "compact.h"
 #include "promote_queue.h"
@@ -31,12 +32,15 @@ void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pa
 	struct demand *demand = &demands[node];
 
 	guard(spinlock)(&demand->lock);
-	if (time_after_eq(jiffies, demand->until) || order->worth_ns >= demand->order.worth_ns ||
-	    !demand->pages || !cbmm_can_compact(&demand->order, node)) {
+	if (time_after_eq(jiffies, demand->until))
+		demand->pages = 0;
+	/* Benefits are claims, so they decide only among the orders of one user. */
+	if (!demand->pages || order->effort != demand->order.effort ||
+	    order->worth_ns >= demand->order.worth_ns) {
 		demand->order = *order;
-		demand->pages = pages;
 		demand->until = jiffies + msecs_to_jiffies(CBMM_ORDER_MS);
 	}
+	demand->pages = max(demand->pages, pages);
 }
 
 /* A fault could use a huge page, and so will the next. */
@@ -44,7 +48,7 @@ void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns)
 {
 	struct cbmm_order order;
 
-	if (cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW))
+	if (cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW) || cbmm_overdrawn(mm))
 		return;
 	order = cbmm_order_of(mm, node, worth_ns);
 	if (!cbmm_can_compact(&order, node))
@@ -111,7 +115,7 @@ u64 cbmm_supply_turn(int node, unsigned long *wake_at)
 	}
 	if (!pages || time_after_eq(jiffies, until) || cbmm_setting(mode) != CBMM_MODE_ON) {
 		if (under_way || cbmm_stock_count(node))
-			cbmm_compact_abandon(node);
+			cbmm_compact_abandon(node, 0, ULONG_MAX);
 		return 0;
 	}
 	*wake_at = min(*wake_at, until);
@@ -138,7 +142,7 @@ void cbmm_supply_stop(void)
 	int node;
 
 	for_each_node(node)
-		cbmm_compact_abandon(node);
+		cbmm_compact_abandon(node, 0, ULONG_MAX);
 }
 
 int __init cbmm_supply_init(void)

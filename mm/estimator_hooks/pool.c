@@ -9,7 +9,7 @@
 bool mm_estimator_pool_pause(unsigned long start_pfn, unsigned long end_pfn)
 {
 	cbmm_pool_pause(true);
-	cbmm_compact_pause(true);
+	cbmm_compact_pause(start_pfn, end_pfn);
 	if (mm_estimator_used() && cbmm_pool_evict(start_pfn, end_pfn))
 		cbmm_prezero_wake_all();
 	return true;
@@ -17,7 +17,7 @@ bool mm_estimator_pool_pause(unsigned long start_pfn, unsigned long end_pfn)
 
 void mm_estimator_pool_resume(void)
 {
-	cbmm_compact_pause(false);
+	cbmm_compact_resume();
 	cbmm_pool_pause(false);
 }
 

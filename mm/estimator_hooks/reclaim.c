@@ -2,9 +2,9 @@
 /* Reclaim, the paths to an OOM kill, and large pages that lose a part. */
 #include <linux/cpuset.h>
 
+#include "../estimator_actions/compact.h"
 #include "../estimator_actions/give_back.h"
 #include "../estimator_actions/prezero.h"
-#include "../estimator_actions/stock.h"
 #include "../estimator_actions/trim.h"
 #include "../estimator_state/process.h"
 
@@ -17,7 +17,7 @@ unsigned long mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priori
 		freed = cbmm_prezero_yield(nid);
 	/* kswapd runs all the time on the nodes that need a stock. */
 	if (!memcg && cbmm_reclaim_struggles(priority, DEF_PRIORITY))
-		freed += cbmm_stock_release(nid) * HPAGE_PMD_NR;
+		freed += cbmm_compact_yield(nid);
 	if (!freed && may_unmap && !cbmm_off() && cbmm_reclaim_struggles(priority, DEF_PRIORITY))
 		freed = cbmm_give_back_gently(memcg, nid, nr_to_reclaim);
 	return freed;
@@ -30,7 +30,7 @@ static bool yield_pools(const nodemask_t *nodes)
 
 	for_each_node_mask(node, *nodes) {
 		freed += cbmm_prezero_yield(node);
-		freed += cbmm_stock_release(node);
+		freed += cbmm_compact_yield(node);
 	}
 	return freed;
 }

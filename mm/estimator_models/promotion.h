@@ -16,6 +16,8 @@
 #define CBMM_WHOLE_SURVEY_REST	1000
 /* A change of this many base pages is surveyed at once, however little the last ones gave. */
 #define CBMM_MUCH_CHANGE	64
+/* While processes wait, they get this many times the time that goes to orders for the stock. */
+#define CBMM_PROMOTION_PER_ORDER 4
 /* The wait for a cgroup that owes more than its cpu.max repays in a period */
 #define CBMM_OVERDRAWN_MS	20
 

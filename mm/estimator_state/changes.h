@@ -39,9 +39,10 @@ bool cbmm_note_change(struct cbmm_changes *changes, unsigned long start, unsigne
 unsigned long cbmm_take_changes(struct cbmm_changes *changes, unsigned long *start,
 				unsigned long *end);
 
+/* Either flag: a survey may have begun between the raising of the two. */
 static inline bool cbmm_has_changed(const struct cbmm_changes *changes)
 {
-	return test_bit(CBMM_CHANGED, &changes->flags);
+	return READ_ONCE(changes->flags);
 }
 
 static inline bool cbmm_changed_much(const struct cbmm_changes *changes)

@@ -33,6 +33,12 @@ static inline bool cbmm_poisoned(struct folio *folio)
 	return false;
 }
 
+static inline bool cbmm_block_overlaps(struct page *first, unsigned long start_pfn,
+				       unsigned long end_pfn)
+{
+	return page_to_pfn(first) < end_pfn && page_to_pfn(first) + HPAGE_PMD_NR > start_pfn;
+}
+
 int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order);
 bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark);
 unsigned long cbmm_zone_room(struct zone *zone);

@@ -2,6 +2,7 @@
 /* Whose an address space is. */
 #include <linux/cgroup.h>
 #include <linux/cred.h>
+#include <linux/sched/stat.h>
 #include <linux/user_namespace.h>
 
 #include "owner.h"
@@ -40,4 +41,14 @@ kuid_t cbmm_user_of(struct mm_struct *mm)
 		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
 			uid = ns->owner;
 	return uid;
+}
+
+/* Would more background work for it outrun its cpu.max? */
+bool cbmm_overdrawn(struct mm_struct *mm)
+{
+	struct task_struct *owner;
+
+	guard(rcu)();
+	owner = rcu_dereference(mm->owner);
+	return owner && task_cpu_overdrawn(owner);
 }

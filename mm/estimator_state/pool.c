@@ -91,14 +91,14 @@ bool cbmm_demand_is_recent(int node)
 	return atomic_read(&states[node].total.recent) || atomic_read(&states[node].total.taken);
 }
 
-/* Has the node's pool a page that this process need not leave to other users? */
+/* Has the node's pool a page that this process can pay for, and need not leave to others? */
 bool cbmm_pool_offered(struct mm_estimator *est, int node)
 {
 	unsigned int pooled = cbmm_pool_count(node);
 
-	return pooled && cbmm_pool_offers(pooled, cbmm_pool_limit(node),
-					  use_of(&states[node].users[user_of(est)]),
-					  cbmm_demand(node));
+	return pooled && !cbmm_overdrawn(est->mm) &&
+	       cbmm_pool_offers(pooled, cbmm_pool_limit(node),
+				use_of(&states[node].users[user_of(est)]), cbmm_demand(node));
 }
 
 static void add_expected(int node, unsigned int user, int blocks)

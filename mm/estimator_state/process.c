@@ -24,14 +24,14 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	if (!est)
 		return NULL;
 	est->mm = mm;
-	est->expected_node = numa_mem_id();
+	est->expected_node = cbmm_home_node();
 	spin_lock_init(&est->lock);
 	mutex_init(&est->give_back_lock);
 	xa_init_flags(&est->unprofiled_log, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&est->history, XA_FLAGS_ACCOUNT);
 	cbmm_regions_init(&est->regions, mm);
 	mutex_init(&est->promotion.lock);
-	est->promotion.node = numa_mem_id();
+	est->promotion.node = cbmm_home_node();
 	xa_init_flags(&est->growth.guesses, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&est->growth.link);
 

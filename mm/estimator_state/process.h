@@ -174,6 +174,14 @@ struct mm_estimator *cbmm_next_in_turn(void);
 void cbmm_visit(struct mm_estimator *est, void (*visit)(struct mm_estimator *est, void *data),
 		void *data);
 
+/* The nearest node that has memory, and so our threads. */
+static inline int cbmm_home_node(void)
+{
+	int node = numa_node_id();
+
+	return node_state(node, N_MEMORY) ? node : numa_nearest_node(node, N_MEMORY);
+}
+
 /* NULL if the process has never had a profile. */
 static inline struct mm_estimator *cbmm_of(struct mm_struct *mm)
 {
