@@ -91,6 +91,15 @@ unsigned long cbmm_forecast_until(const struct cbmm_decision *d, struct mm_estim
 				end);
 }
 
+/* More could not make the pool any larger, and the next survey will count it. */
+static bool fills_pool_already(struct mm_estimator *est)
+{
+	int node = READ_ONCE(est->expected_node);
+
+	return node == numa_node_id() && READ_ONCE(est->expected) >= cbmm_pool_limit(node) &&
+	       !cbmm_demand_has_lapsed(est);
+}
+
 /* The current task has just gained this range, and may touch it before any survey. */
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end)
 {
@@ -102,7 +111,8 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 
 	start = ALIGN(start, PMD_SIZE);
 	end = ALIGN_DOWN(end, PMD_SIZE);
-	if (start >= end || !cbmm_pool_enabled() || mmap_read_lock_killable(est->mm))
+	if (start >= end || !cbmm_pool_enabled() || fills_pool_already(est) ||
+	    mmap_read_lock_killable(est->mm))
 		return;
 
 	stride = DIV_ROUND_UP((end - start) >> PMD_SHIFT, CBMM_SAMPLED_BLOCKS);

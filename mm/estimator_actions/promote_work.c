@@ -59,8 +59,8 @@ static void begin_survey(struct mm_estimator *est)
 	p->survey = survey;
 	p->surveying = true;
 	WRITE_ONCE(p->queued, 0);
-	p->changed_much = cbmm_take_changes(&p->changes, &survey->cursor, &survey->end) &
-			  BIT(CBMM_CHANGED_MUCH);
+	survey->changed = cbmm_take_changes(&p->changes, &survey->cursor, &survey->end);
+	p->changed_much = survey->changed & BIT(CBMM_CHANGED_MUCH);
 	if (p->changed_much)
 		p->retry_ms = 0;
 	survey->whole = whole;
@@ -99,8 +99,11 @@ static void end_round(struct mm_estimator *est)
 	struct cbmm_promotion *p = &est->promotion;
 	const struct cbmm_survey *survey = p->survey;
 
-	p->quiet_ms = cbmm_next_quiet_ms(p->quiet_ms, p->changed_much || survey->promoted);
-	p->quiet_until = jiffies + msecs_to_jiffies(p->quiet_ms);
+	/* A retry tells nothing of what the next change will bring. */
+	if (survey->changed || survey->promoted) {
+		p->quiet_ms = cbmm_next_quiet_ms(p->quiet_ms, p->changed_much || survey->promoted);
+		p->quiet_until = jiffies + msecs_to_jiffies(p->quiet_ms);
+	}
 	if (survey->overflowed && survey->promoted) {
 		p->retry_ms = CBMM_MIN_RETRY_MS;
 		p->retry_at = 0;

@@ -12,6 +12,7 @@
 struct cbmm_survey {
 	unsigned long cursor;
 	unsigned long end;
+	unsigned long changed;	/* the flags of the changes that it follows */
 	u64 spent_ns;
 	u64 worked_ns;		/* on its blocks, since */
 	u64 floor;		/* once overflowed: the worth of the worst block kept */

@@ -244,4 +244,22 @@ TEST_F(quota, bounds_the_promotion_of_a_sleeper)
 	EXPECT_EQ(0, finish(gainer));
 }
 
+/* Or else each fault would add a page's zeroing to a debt that outlasts it by far. */
+TEST_F(charge, pool_gives_nothing_to_a_cgroup_that_is_overdrawn)
+{
+	long zero_ns = read_number(text(CBMM "node0/hugepages-%zukB/zero_ns", BLOCK / KB));
+	size_t huge;
+
+	fill_pool(0, BLOCKS);
+	join_cgroup("gainer");
+	load(PAYS "stall,,,,%ld", zero_ns / 2);
+	EXPECT_EQ(LENGTH / 2, huge_bytes(sparse_blocks(BLOCKS / 2), LENGTH / 2));
+
+	ASSERT_TRUE(eventually(pool_pages(0) >= BLOCKS));
+	limit_cgroup_cpu("gainer", QUOTA_US, PERIOD_US);
+	huge = huge_bytes(sparse_blocks(BLOCKS), LENGTH);
+	EXPECT_GT(huge, 0);
+	EXPECT_LE(huge, LENGTH * 2 / 3);
+}
+
 TEST_HARNESS_MAIN
