@@ -4,10 +4,9 @@
  * not zeroed, even under init_on_alloc. Like the pool's, they belong to no cgroup and
  * count as reclaimable.
  */
-#include <linux/swap.h>
-
 #include "../estimator_state/compactor.h"
 #include "../estimator_state/machine.h"
+#include "../internal.h"
 #include "charge.h"
 #include "stock.h"
 
@@ -67,12 +66,13 @@ unsigned int cbmm_stock_release(int node, unsigned long start_pfn, unsigned long
 	struct folio *folio;
 
 	while (cbmm_stock_count(node) && (folio = remove_first(node, start_pfn, end_pfn))) {
+		struct zone *zone = folio_zone(folio);
+
 		if (!cbmm_poisoned(folio))
 			folio_put(folio);
+		/* On a per-CPU list it would not count as free. All of a long list takes 10 ms. */
+		drain_some_local_pages(zone, 2 * HPAGE_PMD_NR);
 		released++;
 	}
-	/* On a per-CPU list they would not count as free. */
-	if (released)
-		lru_add_drain_cpu_zone(NULL);
 	return released;
 }
