@@ -58,7 +58,8 @@ static void rest(struct promoter *promoter, u64 spent_ns)
 
 		if (rested >= owed)
 			break;
-		cbmm_crew_sleep(&cbmm_promoters, promoter->node, cbmm_next_nap(owed, rested));
+		cbmm_crew_sleep(&cbmm_promoters, promoter->node,
+				cbmm_next_nap(spent_ns, owed, rested));
 		work_off_credit(promoter);
 		rested = ktime_get_ns() - began;
 	}

@@ -12,9 +12,6 @@
 #include "promote_queue.h"
 #include "promote_shares.h"
 
-/* The processes that are moved on under one hold of the lock */
-#define MAX_ADMITTED	16
-
 struct queue {
 	struct rb_root_cached waiting;		/* by time */
 	unsigned long wakes_at;			/* the thread; 0 if it will look again anyway */
@@ -174,8 +171,10 @@ struct mm_estimator *cbmm_promote_pick(int node, unsigned long *wake_at)
 
 	guard(spinlock)(&queue_lock);
 	queue->wakes_at = 0;
-	for (int i = 0; i < MAX_ADMITTED && (p = cbmm_first_in(&queue->waiting)) && p->key <= now; i++)
+	while ((p = cbmm_first_in(&queue->waiting)) && p->key <= now) {
 		place_and_wake(p);
+		cond_resched_lock(&queue_lock);
+	}
 
 	while ((p = cbmm_shares_next(&queue->shares))) {
 		cbmm_leave_line(p);

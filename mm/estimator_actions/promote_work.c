@@ -169,9 +169,10 @@ static void continue_gathering(struct mm_estimator *est)
 static void begin_block(struct mm_estimator *est)
 {
 	struct cbmm_survey *survey = est->promotion.survey;
-	struct cbmm_decision *d = &survey->gather.decision;
+	struct cbmm_decision *d = &survey->decision;
 
 	if (cbmm_acts(d) && d->estimate.in.grows) {
+		survey->gather = (struct cbmm_gather) { .decision = *d };
 		survey->gathering = true;
 		/* Before another process takes the page. */
 		if (d->estimate.in.supply == CBMM_SUPPLY_COMPACT)
@@ -202,10 +203,9 @@ static bool lacks_stock(struct mm_estimator *est, const struct cbmm_decision *d)
 static bool promote_best(struct mm_estimator *est, bool own)
 {
 	struct cbmm_survey *survey = est->promotion.survey;
-	struct cbmm_decision *d = &survey->gather.decision;
+	struct cbmm_decision *d = &survey->decision;
 	bool found;
 
-	survey->gather = (struct cbmm_gather) {};
 	found = cbmm_decide_block(d, est, survey->best[survey->nr - 1].address, CBMM_POINT_PROMOTE);
 	mmap_read_unlock(est->mm);
 	if (own && found && cbmm_acts(d) && !d->estimate.in.grows)
@@ -223,7 +223,7 @@ static bool promote_best(struct mm_estimator *est, bool own)
 static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
 {
 	struct cbmm_survey *survey = est->promotion.survey;
-	const struct cbmm_decision *d = &survey->gather.decision;
+	const struct cbmm_decision *d = &survey->decision;
 	int node = d->estimate.in.node;
 	struct cbmm_order order = cbmm_order_of(est->mm, node, d->estimate.benefit);
 
@@ -245,7 +245,7 @@ static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
 static bool still_awaits_stock(struct mm_estimator *est)
 {
 	struct cbmm_survey *survey = est->promotion.survey;
-	const struct cbmm_decision *d = &survey->gather.decision;
+	const struct cbmm_decision *d = &survey->decision;
 	int node = d->estimate.in.node;
 
 	return survey->awaits_stock && lacks_stock(est, d) && cbmm_governs(est) &&

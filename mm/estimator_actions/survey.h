@@ -27,7 +27,8 @@ struct cbmm_survey {
 	bool drained;		/* the LRU batches of all CPUs */
 	bool beyond_own_work;	/* the next step is too long for the process to take */
 	bool gathering;		/* a block is being promoted in pieces */
-	bool awaits_stock;	/* for the block in gather.decision */
+	bool awaits_stock;	/* for the block that was decided on last */
+	struct cbmm_decision decision;
 	struct cbmm_gather gather;
 	struct cbmm_candidate best[2 * CBMM_SURVEY_KEEPS];	/* in the end, best last */
 };

@@ -449,9 +449,11 @@ static void promotion_takes_turns_and_rests(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, cbmm_has_turn(15 * MS + 1, 5 * MS));
 	KUNIT_EXPECT_EQ(test, cbmm_rest_owed(2 * MS, 1), 198 * MS);
 	KUNIT_EXPECT_EQ(test, cbmm_rest_owed(2 * MS, 100), 0);
-	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 0), 10 * MS);
-	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 100 * MS), 50 * MS);
-	KUNIT_EXPECT_EQ(test, cbmm_next_nap(198 * MS, 190 * MS), 8 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(200 * US, 19800 * US, 0), 10 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(2 * MS, 198 * MS, 0), 2 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(2 * MS, 198 * MS, 2 * MS), 10 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(2 * MS, 198 * MS, 100 * MS), 50 * MS);
+	KUNIT_EXPECT_EQ(test, cbmm_next_nap(2 * MS, 198 * MS, 190 * MS), 8 * MS);
 }
 
 static void promotion_takes_work_before_surveys(struct kunit *test)

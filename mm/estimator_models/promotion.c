@@ -16,6 +16,7 @@
 /* The interrupt that starts a process's own step, and the way to it. Not learned. */
 #define OWN_START_NS	5000
 #define MIN_OWN_NAP_NS	(100 * NSEC_PER_USEC)
+#define LONG_TURN_NS	(500 * NSEC_PER_USEC)
 #define IDLE_POLL_NS	(10 * NSEC_PER_MSEC)
 
 /*
@@ -87,9 +88,14 @@ u64 cbmm_rest_owed(u64 spent_ns, u32 percent)
 	return spent_ns * (100 - percent) / percent;
 }
 
-/* The CPU may fall idle, and less be owed. The longer it has not, the less often we look. */
-u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns)
+/*
+ * The CPU may fall idle, and less be owed. The longer it has not, the less often we look.
+ * A long turn has likely kept some task waiting, which may need the CPU only for a moment.
+ */
+u64 cbmm_next_nap(u64 spent_ns, u64 owed_ns, u64 rested_ns)
 {
+	if (!rested_ns && spent_ns >= LONG_TURN_NS)
+		return min(owed_ns, spent_ns);
 	return min(owed_ns - rested_ns, max_t(u64, IDLE_POLL_NS, rested_ns / 2));
 }
 

@@ -52,7 +52,7 @@ enum cbmm_lane cbmm_lane_of(u64 served_ns, bool has_blocks, bool changed_much);
 u64 cbmm_lane_charge(enum cbmm_lane lane, u64 ns);
 bool cbmm_has_turn(u64 used_ns, u64 least_ns);
 u64 cbmm_rest_owed(u64 spent_ns, u32 percent);
-u64 cbmm_next_nap(u64 owed_ns, u64 rested_ns);
+u64 cbmm_next_nap(u64 spent_ns, u64 owed_ns, u64 rested_ns);
 u32 cbmm_survey_work(bool grows);
 u64 cbmm_turn_ns(bool grows);
 u32 cbmm_piece_pages(u64 copy_ns);
