@@ -115,9 +115,13 @@ static void end_round(struct mm_estimator *est)
 		p->retry_ms = 0;
 	}
 
-	/* That may be an LRU batch, which an idle CPU keeps for ever. */
-	if (survey->held && p->retry_ms == CBMM_DRAIN_AT_RETRY_MS)
+	/* What holds a page may be an LRU batch, which an idle CPU keeps for ever. */
+	if (survey->changed || !survey->held)
+		p->drained = false;
+	if (survey->held && !p->drained && p->retry_ms >= CBMM_DRAIN_AT_RETRY_MS) {
+		p->drained = true;
 		drain_batches(est->mm);
+	}
 
 	/* Blocks that always fail must not hide all the lesser ones. */
 	if (!survey->overflowed)

@@ -59,7 +59,10 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 			if (!present++ || i <= sample)
 				census->sampled_node = folio_nid(folio);
 			census->freed += folio_lazily_freed(folio, pte);
-			census->shared += folio_likely_mapped_shared(folio) || pinned(folio) ? nr : 0;
+			if (folio_likely_mapped_shared(folio))
+				census->shared += nr;
+			else if (pinned(folio))
+				census->pinned += nr;
 			vote(census, &lead, folio_nid(folio), nr);
 			if (lies_in_place(folio, pte, i) && (!huge || huge == folio)) {
 				huge = folio;
@@ -79,5 +82,6 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 	pte_unmap_unlock(table, ptl);
 
 	census->untouched += census->freed;
+	census->shared += census->pinned;
 	return present;
 }

@@ -10,6 +10,7 @@ struct cbmm_census {
 	unsigned int freed;		/* of those, with MADV_FREE */
 	unsigned int swapped;
 	unsigned int shared;		/* or pinned */
+	unsigned int pinned;		/* of those, by a reference that is no mapping */
 	unsigned int in_place;		/* in one huge page, which nothing else maps */
 	int majority_node;
 	int sampled_node;		/* of one page, picked as if at random */

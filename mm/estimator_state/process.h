@@ -61,6 +61,7 @@ struct cbmm_promotion {
 	bool surveying;
 	bool only_surveyed;		/* so far in this round */
 	bool changed_much;		/* before this round */
+	bool drained;			/* the LRU batches, for the pages that are held now */
 	u64 best_net;			/* U64_MAX while a block is half copied */
 	struct cbmm_survey *survey;
 	struct cbmm_stint *stint;	/* of a thread that works on it too; only compared */

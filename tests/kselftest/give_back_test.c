@@ -131,12 +131,15 @@ TEST_F(give_back, when_the_machine_runs_out)
 {
 	const size_t blocks = 2 * BLOCKS;
 	long kills = vmstat("oom_kill");
+	size_t gone;
 	char *start;
 
 	set(CBMM "models/prezero", "0");
 	start = map_bloated(variant, blocks);
 	leave_free(LENGTH);
-	dense_base_pages(meminfo_bytes("MemFree") + LENGTH / 2);
+	/* Where memory is fragmented, that has reclaimed some of the bloat already. */
+	gone = blocks * BLOCK - resident_bytes(start, blocks * BLOCK);
+	dense_base_pages(meminfo_bytes("MemFree") - gone + LENGTH / 2);
 	EXPECT_LT(resident_bytes(start, blocks * BLOCK), blocks * BLOCK);
 	EXPECT_TRUE(intact(start, blocks * BLOCK, STRIDE));
 	EXPECT_EQ(kills, vmstat("oom_kill"));

@@ -128,6 +128,23 @@ TEST_F(promote, page_that_waits_in_an_lru_batch)
 	EXPECT_BECOMES_HUGE(start, BLOCK, 100);
 }
 
+/* As one does whose write to swap ends late. The retries are far apart by then. */
+TEST_F(promote, page_that_enters_an_lru_batch_after_a_long_wait)
+{
+	char *start;
+
+	pin_to_cpu(0);
+	start = base_page_blocks(1);
+	advise(start, PAGE, MADV_FREE);
+	load(CARELESS COLLAPSE_ONLY);
+	settle();
+	ASSERT_STREQ(".", block_map(start, 1));
+
+	touch(start, PAGE, PAGE);
+	advise(start + PAGE, PAGE, MADV_COLD);
+	EXPECT_BECOMES_HUGE(start, BLOCK, 100);
+}
+
 /* More than the promoter keeps track of at once */
 #define PINNED_BLOCKS 300
 
