@@ -116,10 +116,9 @@ static void end_round(struct mm_estimator *est)
 	}
 
 	/* What holds a page may be an LRU batch, which an idle CPU keeps for ever. */
-	if (survey->changed || !survey->held)
-		p->drained = false;
-	if (survey->held && !p->drained && p->retry_ms >= CBMM_DRAIN_AT_RETRY_MS) {
-		p->drained = true;
+	p->held_at_drain = survey->changed ? 0 : min(p->held_at_drain, survey->held);
+	if (survey->held > p->held_at_drain && p->retry_ms >= CBMM_DRAIN_AT_RETRY_MS) {
+		p->held_at_drain = survey->held;
 		drain_batches(est->mm);
 	}
 

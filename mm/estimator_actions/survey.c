@@ -126,7 +126,7 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 		add_candidate(survey, &d.estimate, &est->promotion.ceiling);
 	} else {
 		survey->waiting |= !d.shadow && cbmm_worth_retrying(&d);
-		survey->held |= d.reason == CBMM_REASON_SHARED && census.pinned;
+		survey->held += d.reason == CBMM_REASON_SHARED ? census.pinned : 0;
 		cbmm_record(est, &d);
 	}
 	return CBMM_CENSUS_WORK;

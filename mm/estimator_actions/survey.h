@@ -17,11 +17,11 @@ struct cbmm_survey {
 	u64 worked_ns;		/* on its blocks, since */
 	u64 floor;		/* once overflowed: the worth of the worst block kept */
 	unsigned int untouched;	/* blocks that are demand for the pool */
+	unsigned int held;	/* pages that keep a block waiting by another reference */
 	unsigned int nr;
 	bool whole;		/* it covers all of the address space */
 	bool overflowed;	/* there are more blocks than were kept */
 	bool waiting;		/* a block was refused for a reason that may pass */
-	bool held;		/* one because a page had another reference */
 	bool promoted;
 	bool failed;
 	bool drained;		/* the LRU batches of all CPUs */

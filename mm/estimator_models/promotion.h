@@ -8,7 +8,7 @@
 #define CBMM_SETTLE_MS		100
 #define CBMM_MAX_UNSETTLED_MS	1000
 #define CBMM_MIN_RETRY_MS	250
-/* Draining the LRU batches disturbs other CPUs, so it is done once in a quiet spell. */
+/* Draining the LRU batches disturbs other CPUs, so it waits for the retries to slow. */
 #define CBMM_DRAIN_AT_RETRY_MS	(4 * CBMM_MIN_RETRY_MS)
 /* A process that never stops faulting is surveyed for at most 1% of the time. */
 #define CBMM_SURVEY_REST	100

@@ -58,10 +58,10 @@ struct cbmm_promotion {
 	unsigned int quiet_ms;
 	unsigned int retry_ms;		/* 0 if no block waits for better times */
 	unsigned int queued;
+	unsigned int held_at_drain;	/* pages, when the LRU batches were last drained */
 	bool surveying;
 	bool only_surveyed;		/* so far in this round */
 	bool changed_much;		/* before this round */
-	bool drained;			/* the LRU batches, for the pages that are held now */
 	u64 best_net;			/* U64_MAX while a block is half copied */
 	struct cbmm_survey *survey;
 	struct cbmm_stint *stint;	/* of a thread that works on it too; only compared */
