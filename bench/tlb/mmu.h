@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How one core of an Intel Xeon of the Skylake generation translates the
+ * addresses of data. docs/modelled-time.md says what is left out.
+ */
+#ifndef TLB_MMU_H
+#define TLB_MMU_H
+
+#include "lru.h"
+#include "query.h"
+#include "tables.h"
+
+#define LINE_BYTES	64
+
+/* Its tag stands for a PCID. With a new one, it has nothing in the second level. */
+struct space {
+	uint64_t root;
+	uint64_t tag;
+	struct tlb_row row;
+};
+
+/* Each cache is [sets][ways]. */
+struct mmu {
+	struct ram ram;
+	struct space *user, *kernel;
+	uint64_t last_tag;
+	struct {
+		uint64_t base[16][4];
+		uint64_t huge[8][4];
+	} first_level;
+	uint64_t second_level[128][12];
+	struct {
+		uint64_t pmd[1][32];
+		uint64_t pud[1][4];
+		uint64_t pgd[1][2];
+	} walk_caches;
+	/* The 1 MiB of level 2: tables by physical address, and data by virtual */
+	uint64_t lines[1024][16];
+};
+
+void mmu_miss(struct mmu *mmu, uint64_t address);
+void mmu_load_root(struct mmu *mmu, struct space *space);
+void mmu_invalidate_page(struct mmu *mmu);
+
+/* Returns whether it was in the cache. */
+static inline bool mmu_touch_line(struct mmu *mmu, uint64_t address)
+{
+	uint64_t line = address / LINE_BYTES;
+
+	return lru_finds_or_adds(mmu->lines, line, line + 1);
+}
+
+/* Inline, since it runs for every load and store. A key is a page's number, plus one. */
+static inline void mmu_access(struct mmu *mmu, uint64_t address)
+{
+	uint64_t base = address >> level_shift(LEVEL_PTE), huge = address >> level_shift(LEVEL_PMD);
+
+	if (!lru_finds(mmu->first_level.base, base, base + 1) &&
+	    !lru_finds(mmu->first_level.huge, huge, huge + 1))
+		mmu_miss(mmu, address);
+	mmu_touch_line(mmu, address);
+}
+
+#endif
