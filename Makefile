@@ -6,6 +6,7 @@ make demo        boot the kernel and show it beside stock's settings, and on Red
 make test        run the host tests, KUnit and the tests in booted kernels
 make vm          run CMD='...' in the booted kernel, or without CMD a shell
 make bench       run the benchmarks, with ARGS='...', such as --quick
+make bench-walks check the model of page walks against this machine
 make kernel      build the kernel
 make image_name  print the path of its image
 make tools       build build/ARCH/bin/cbmm
@@ -49,7 +50,7 @@ host_root = $(if $(filter $(ARCH),$(subst aarch64,arm64,$(shell uname -m))),--ho
 bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 	$(if $(STOCK),STOCK_KERNEL='$(stock_image)')
 
-.PHONY: help demo test vm bench kernel stock-kernel image_name tools install \
+.PHONY: help demo test vm bench bench-walks kernel stock-kernel image_name tools install \
 	models install-models bench-models tree refresh series lint variants clean \
 	deb test-debian test-deb test-commits test-upstream soak fuzz
 # Each step already uses every CPU, and apt runs one at a time.
@@ -73,6 +74,10 @@ bench: kernel tools stock-kernel
 	@scripts/need-packages python3 python3-matplotlib
 	@scripts/prepare-stock
 	@$(bench_env) PATH="/usr/bin:$$PATH" bench/run $(ARGS)
+
+bench-walks: kernel tools
+	@scripts/need-packages python3
+	@$(bench_env) bench/check-model
 
 test: kernel tools
 	@scripts/need-packages python3

@@ -11,7 +11,7 @@ client: $(O)/client
 
 $(O)/client: LINK := -lhiredis -lmemcached
 
-$(O)/%: %.c $(wildcard *.h) $(PROC_MEMORY)/proc_memory.h Makefile
+$(O)/%: %.c $(wildcard *.h) ../tlb/query.h $(PROC_MEMORY)/proc_memory.h Makefile
 	mkdir -p $(O)
 	$(CROSS_COMPILE)gcc -O2 -Wall -Wextra -I$(PROC_MEMORY) -s -o $@ $< $(LINK)
 

@@ -37,6 +37,12 @@ static inline uint64_t cgroup_number(int cgroup, const char *file, const char *k
 	return number;
 }
 
+/* Leaves out the files that the programs read or wrote, which no policy changes. */
+static inline uint64_t without_files(int cgroup, const char *charge)
+{
+	return cgroup_number(cgroup, charge, "") - cgroup_number(cgroup, "memory.stat", "\nfile ");
+}
+
 /* Kept open, so that a look at the pool allocates nothing */
 struct pool {
 	size_t count;

@@ -62,6 +62,14 @@ static inline uint64_t quantile(uint64_t *times, size_t count, double share)
 	return times[(size_t)((count - 1) * share)];
 }
 
+/* SplitMix64's finaliser: the same numbers on every machine, with no state in memory */
+static inline uint64_t scramble(uint64_t number)
+{
+	number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9UL;
+	number = (number ^ number >> 27) * 0x94d049bb133111ebUL;
+	return number ^ number >> 31;
+}
+
 static inline void *allocate(size_t count, size_t size)
 {
 	void *memory = calloc(count, size);

@@ -41,4 +41,13 @@ static inline uint64_t threads_ns(const char * const *prefixes)
 	return total;
 }
 
+static inline uint64_t memory_threads_ns(void)
+{
+	static const char * const names[] = {
+		"khugepaged", "kcompactd", "kswapd", "kprezerod", "kpromoted", NULL
+	};
+
+	return threads_ns(names);
+}
+
 #endif

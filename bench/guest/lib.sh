@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2034
 # The start of every guest's script. Figures go to stdout as key=value.
-# The harness has set PROGRAMS, DATA, SCALE, and two directories for scratch: WORK,
-# and DISK, which is not in memory.
+# The harness has set PROGRAMS, SERVICES, DATA, SCALE, and two directories for scratch:
+# WORK, and DISK, which is not in memory.
 
 set -eu
 

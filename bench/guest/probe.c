@@ -5,43 +5,25 @@
  * takes a census of their memory, reports, and kills them.
  */
 #define _GNU_SOURCE
-#include <linux/sched.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "charge.h"
 #include "cpu_time.h"
+#include "hardware.h"
 #include "probe_faults.h"
 #include "probe_memory.h"
+#include "start.h"
 
-static const char * const memory_threads[] = {
-	"khugepaged", "kcompactd", "kswapd", "kprezerod", "kpromoted", NULL
-};
-
-/* Moving a process there afterwards would add a wait for RCU to the run time. */
-static pid_t fork_into(int cgroup)
-{
-	struct clone_args args = {
-		.flags = CLONE_INTO_CGROUP,
-		.exit_signal = SIGCHLD,
-		.cgroup = cgroup,
-	};
-
-	return syscall(SYS_clone3, &args, sizeof(args));
-}
-
-/* Leaves out the files that the programs wrote, which no policy changes. */
 static void print_charge(int cgroup, const struct pool *pool, uint64_t pool_at_end)
 {
-	uint64_t files = cgroup_number(cgroup, "memory.stat", "\nfile ");
 	uint64_t pool_now = pool_bytes(pool);
 
 	printf("charge_peak=%" PRIu64 " pool_peak=%" PRIu64 "\n",
-	       cgroup_number(cgroup, "memory.peak", "") - files,
+	       without_files(cgroup, "memory.peak"),
 	       pool_now > pool_at_end ? pool_now : pool_at_end);
 	printf("charge_settled=%" PRIu64 " pool_settled=%" PRIu64 "\n",
-	       cgroup_number(cgroup, "memory.current", "") - files, pool_now);
+	       without_files(cgroup, "memory.current"), pool_now);
 }
 
 /* The program's output goes to stderr, apart from the figures. */
@@ -50,8 +32,6 @@ static pid_t start(const char *command, int cgroup, const sigset_t *mask)
 	pid_t pid = fork_into(cgroup);
 	char *line;
 
-	if (pid < 0)
-		err(1, "fork");
 	if (pid)
 		return pid;
 	sigprocmask(SIG_SETMASK, mask, NULL);
@@ -90,7 +70,8 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, on_signal);
 
 	watch_faults(&faults);
-	background = threads_ns(memory_threads);
+	open_hardware_counters();
+	background = memory_threads_ns();
 	began = now_ns();
 	for (int i = 3; i < argc; i++)
 		pids[i] = start(argv[i], cgroup, &unblocked);
@@ -98,10 +79,11 @@ int main(int argc, char **argv)
 		read_faults(&faults);
 	ended = now_ns();
 	pool_at_end = pool_bytes(&pool);
+	print_hardware_counters();
 	read_faults(&faults);
 
 	sleep_until(ended + settle_s * NSEC_PER_SEC);
-	background = threads_ns(memory_threads) - background;
+	background = memory_threads_ns() - background;
 	print_charge(cgroup, &pool, pool_at_end);
 	for (int i = 3; i < argc; i++)
 		take_census(&census, pids[i]);

@@ -19,7 +19,7 @@ class Workload:
     script: str
     memory_mb: int = 1024
     vm_options: tuple[str, ...] = ()
-    # Those of guest/programs.sh that it runs.
+    # Those of guest/programs.sh, or of services/, that it runs.
     programs: tuple[str, ...] = ()
 
 

@@ -23,6 +23,8 @@ CROSS_PREFIXES = {"x86_64": "x86_64-linux-gnu-", "arm64": "aarch64-linux-gnu-"}
 TIMEOUT_SECONDS = 1800
 HOST_PROGRAMS = {"redis": "redis-server", "memcached": "memcached", "xz": "xz"}
 SERVERS = {"redis", "memcached"}
+# Those that bench/services builds, each with the files whose libraries it needs
+SERVICES = {"go": (), "jvm": ("bin/java", "lib/server/libjvm.so"), "python": ("bin/python3",)}
 
 
 class BenchError(Exception):
@@ -38,7 +40,7 @@ class Guest:
     boot_options: str = ""
     clock: str = "instruction"
     vm_options: Sequence[str] = ()
-    # Those of guest/programs.sh that it runs.
+    # Those of guest/programs.sh, or of SERVICES, that it runs.
     programs: Sequence[str] = ()
 
 
@@ -59,6 +61,10 @@ class Machine(ABC):
         return self.build / self.arch / f"bench-data-{self.scale}"
 
     @property
+    def services(self) -> Path:
+        return self.build / self.arch / "bench-services"
+
+    @property
     def cbmm(self) -> Path:
         return self.build / self.arch / "bin/cbmm"
 
@@ -77,6 +83,9 @@ class Machine(ABC):
     def can_run(self, stock: bool, boot_options: str) -> bool:
         return True
 
+    def can_time(self, vm_options: Sequence[str]) -> bool:
+        return True
+
     def build_programs(self, target: str = "all") -> None:
         variables = f"O={self.programs}", f"CROSS_COMPILE={CROSS_PREFIXES[self.arch]}"
         make = ["make", "-sC", str(GUEST_SOURCES), *variables, target]
@@ -89,6 +98,10 @@ class Machine(ABC):
         words = set(re.findall(r"[\w-]+", script))
         files = [file for file in sorted(self.programs.iterdir()) if file.name in words]
         files += [installed(file) for name, file in HOST_PROGRAMS.items() if name in guest.programs]
+        for name in filter(SERVICES.__contains__, guest.programs):
+            files += filter(Path.is_file, sorted((self.services / name).rglob("*")))
+        if "--tlb" in guest.vm_options:
+            files += sorted((ROOT / "bench/tlb").glob("*.[ch]"))
         if not guest.stock:
             files.append(self.cbmm)
             files += [file for file in sorted(PRESETS.glob("*.csv")) if file.stem in words]
@@ -115,6 +128,9 @@ class Emulator(Machine):
         kernel = self.stock_description if stock else "the patched kernel"
         return f"{kernel}, on the instruction clock (emulated {self.arch}, 1 ns an instruction)"
 
+    def can_time(self, vm_options: Sequence[str]) -> bool:
+        return self.arch == "x86_64" or "--tlb" not in vm_options
+
     def fingerprints(self, guest: Guest) -> list[str]:
         return [self._digest(guest, self._append(guest).encode() + self._image(guest).read_bytes())]
 
@@ -124,11 +140,13 @@ class Emulator(Machine):
             *("--clock", guest.clock, "--timeout", str(TIMEOUT_SECONDS)),
             *("--add", f"{self.programs}:/tmp/bench", *self._imports(guest), *guest.vm_options),
         ]
-        variables = "PROGRAMS=/tmp/bench DATA=/tmp/data WORK=/tmp/work DISK=/disk SCALE=1"
-        script = f"{variables}\n{whole_script(guest)}"
+        places = "PROGRAMS=/tmp/bench SERVICES=/tmp/services DATA=/tmp/data WORK=/tmp/work"
+        script = f"{places} DISK=/disk SCALE=1\n{whole_script(guest)}"
         done = vm_harness.boot(self._image(guest), self.arch, options, script, build=self.build)
         if done.status:
             raise BenchError(f"the guest failed with status {done.status}\n{done.output}")
+        if "--tlb" in guest.vm_options and not re.search(r"\bwalks=[1-9]", done.output):
+            raise BenchError(f"the TLB plugin counted nothing\n{done.output}")
         return done.output
 
     def _imports(self, guest: Guest) -> Iterator[str]:
@@ -141,6 +159,10 @@ class Emulator(Machine):
                 yield from ("--program", HOST_PROGRAMS[name])
             if name in SERVERS:
                 yield from ("--program", str(self.programs / "client"))
+            if name in SERVICES:
+                yield from ("--add", f"{self.services / name}:/tmp/services/{name}")
+                for file in SERVICES[name]:
+                    yield from ("--libraries-of", str(self.services / name / file))
 
     def _image(self, guest: Guest) -> Path:
         return self.stock_kernel if guest.stock and self.stock_kernel else self.kernel
@@ -157,7 +179,7 @@ def installed(program: str) -> Path:
 
 
 def whole_script(guest: Guest) -> str:
-    files = ["lib.sh", "programs.sh"] if guest.programs else ["lib.sh"]
+    files = ["lib.sh"] if set(guest.programs) <= SERVICES.keys() else ["lib.sh", "programs.sh"]
     library = "".join((GUEST_SOURCES / name).read_text() for name in files)
     return f"{library}{guest.script}\ncheck_held"
 

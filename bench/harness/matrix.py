@@ -26,7 +26,7 @@ from .cases import (
     with_init_on_alloc,
     without_models,
 )
-from .report import Column, Table, figure
+from .report import HARDWARE, Column, Table, figure
 from .runs import Figures
 from .targets import Target
 
@@ -127,7 +127,7 @@ REQUESTS = [
 ]
 
 TABLES = [
-    Table("Programs", WORKLOADS, COLUMNS, MAIN),
+    Table("Programs", WORKLOADS, (*COLUMNS, *HARDWARE), MAIN),
     Table("Requests", (REDIS, MEMCACHED, MIX), REQUESTS, MAIN),
     Table("Models and profiles", WORKLOADS, COLUMNS, (*MODELS, *PROFILES)),
     Table(

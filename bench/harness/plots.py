@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from . import matrix, paced
+from . import matrix, paced, standings
 from .cases import FRAGMENTED, NEVER, Case, Policy
 from .runs import Figures, Results
 
@@ -38,7 +38,7 @@ def _tails(policies: Sequence[Policy]) -> Draw:
     """The paper's Figure 4, with a panel for each workload and state of memory."""
 
     def draw(figure: Any, results: Results) -> bool:
-        ours = [case for case in results if case.workload.programs and case.policy in policies]
+        ours = [c for c in results if c.workload in matrix.WORKLOADS and c.policy in policies]
         rows = list(dict.fromkeys(case.workload for case in ours))
         columns = [each for each in matrix.MEMORIES if any(case.memory == each for case in ours)]
         if not ours:
@@ -88,7 +88,39 @@ def _recovery(figure: Any, results: Results) -> bool:
     return True
 
 
+def _standings(figure: Any, results: Results) -> bool:
+    """A row for each policy, with a dot for each service and state of memory."""
+    table = standings.standings(results)
+    if not table:
+        return False
+    names = list(next(iter(table.values())))
+    memories = list(dict.fromkeys(memory for _, memory in table))
+    panels = {"time": "Modelled time", "tail": "Requests: 99.9%", "memory": "Mean memory"}
+    figure.set_size_inches(9, 3.6)
+    for axes, (key, title) in zip(figure.subplots(1, 3, sharey=True), panels.items(), strict=True):
+        axes.axvline(1, color=COLOURS[0], linewidth=0.8)
+        axes.axhspan(len(names) - 1.5, len(names) - 0.5, color="#eeeeee")
+        for index, memory in enumerate(memories):
+            shift = (index - (len(memories) - 1) / 2) / 4
+            dots = [
+                (getattr(scores[name], key), row + shift)
+                for (_, where), scores in table.items()
+                for row, name in enumerate(names)
+                if where == memory
+            ]
+            colour = COLOURS[1::2][index]
+            axes.plot(*zip(*dots, strict=True), "o", markersize=3, color=colour, label=memory.name)
+        axes.set(title=title, yticks=range(len(names)), yticklabels=names)
+        axes.set_ylim(len(names) - 0.5, -0.5)
+        if key == "tail":
+            axes.set_xscale("log", base=2)
+            axes.xaxis.set_major_formatter("{x:g}")
+    figure.supxlabel("Multiples of never's; less is better")
+    return True
+
+
 PLOTS = {
+    "standings": _standings,
     "tails": _tails(matrix.MAIN),
     "models": _tails((*matrix.MODELS, *matrix.PROFILES)),
     "recovery": _recovery,

@@ -3,6 +3,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import isnan, nan
 from statistics import median
 
 from . import cases
@@ -29,6 +30,22 @@ class Table:
 
 def figure(key: str, unit: float = 1) -> Measure:
     return lambda figures: figures[key] / unit
+
+
+def if_measured(key: str, unit: float = 1) -> Measure:
+    """For what only some machines count. A grid of nothing else is left out."""
+    return lambda figures: figures.get(key, nan) / unit
+
+
+HARDWARE = [
+    Column(f"Hardware: {title}, millions", if_measured(f"counted_{key}", 1e6), 1)
+    for title, key in (
+        ("cycles", "cycles"),
+        ("instructions", "instructions"),
+        ("TLB misses of loads", "tlb_load_misses"),
+        ("TLB misses of stores", "tlb_store_misses"),
+    )
+]
 
 
 def growth(counter: str) -> Measure:
@@ -78,6 +95,10 @@ def _by_policy(column: Column, results: Results) -> str:
     return grid(column.title, cells)
 
 
+def _was_measured(column: Column, results: Results) -> bool:
+    return not all(isnan(column.measure(each)) for boots in results.values() for each in boots)
+
+
 def section(table: Table, results: Results) -> list[str]:
     """The table under its title, if any of its cases was measured."""
     ours = {
@@ -89,5 +110,6 @@ def section(table: Table, results: Results) -> list[str]:
     if not ours:
         return []
     if table.policies:
-        return [f"## {table.title}", *(_by_policy(column, ours) for column in table.columns)]
+        columns = [column for column in table.columns if _was_measured(column, ours)]
+        return [f"## {table.title}", *(_by_policy(column, ours) for column in columns)]
     return [f"## {table.title}", _by_case(table, ours)]

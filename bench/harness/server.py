@@ -115,6 +115,7 @@ class Server(Machine):
     def _run(self, guest: Guest, work: Path) -> str:
         variables = {
             "PROGRAMS": f"{self.programs}:{self.cbmm.parent}",
+            "SERVICES": self.services,
             "DATA": self.data,
             "WORK": work,
             "DISK": "/var/tmp",

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Every case, table and target. A suite is a module with CASES, TABLES and TARGETS."""
 
-from . import ageing, copying, full_cache, growth, matrix, overhead, paced, tenants
+from . import ageing, copying, full_cache, growth, matrix, overhead, paced, services, tenants
 from .cases import Case
 from .report import Table
 from .targets import Target
 
-SUITES = (growth, copying, full_cache, tenants, paced, matrix, overhead, ageing)
+SUITES = (services, growth, copying, full_cache, tenants, paced, matrix, overhead, ageing)
 
 CASES: list[Case] = [case for suite in SUITES for case in suite.CASES]
 TABLES: list[Table] = [table for suite in SUITES for table in suite.TABLES]

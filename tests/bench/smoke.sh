@@ -117,6 +117,23 @@ sees_when_tenants_are_huge() {
 	grep waited_ns= figures.out
 }
 
+# The program fills 64 MiB, and the run has to outlast two looks at its memory.
+measures_a_whole_run() {
+	for setting in never always; do
+		cgroup=$(mktemp -d /sys/fs/cgroup/whole.XXXXXX)
+		echo $setting >/sys/kernel/mm/transparent_hugepage/enabled
+		"$programs/whole-run" "$cgroup" "$programs/moving" 1024 100000 | tr ' ' '\n' >$setting.out
+		[ "$(sed -n 's/^memory_peak=//p' $setting.out)" -ge $((64 << 20)) ]
+		[ "$(sed -n 's/^memory_peak=//p' $setting.out)" -lt $((68 << 20)) ]
+	done
+	grep -x huge_percent=0.0 never.out
+	grep -E '^huge_percent=(9[0-9]|100)\.' always.out
+	grep '^counted_cpu_ns=[1-9]' always.out
+	# This guest has no plugin.
+	[ "$(grep -c ^walks= always.out)" = 0 ]
+	"$programs/whole-run" "$cgroup" false 2>&1 | grep 'false failed'
+}
+
 # Its pages could not be dropped.
 refuses_to_cache_a_tmpfs() {
 	"$programs/cache" /tmp 2>&1 | grep 'not on a disk'
@@ -124,4 +141,5 @@ refuses_to_cache_a_tmpfs() {
 
 run_tests runs_and_puts_the_settings_back counts_base_pages counts_huge_pages counts_the_charge \
 	grows_in_each_pattern runs_short_jobs watches_a_busy_process \
-	sees_when_a_steady_process_is_huge sees_when_tenants_are_huge refuses_to_cache_a_tmpfs
+	sees_when_a_steady_process_is_huge sees_when_tenants_are_huge measures_a_whole_run \
+	refuses_to_cache_a_tmpfs
