@@ -127,19 +127,28 @@ TEST_F(give_back, when_fork_has_already_shared_the_pages)
 	expect_fork_at_the_limit(_metadata, map_bloated(variant, BLOCKS));
 }
 
+/* Where memory is fragmented, kswapd may be giving the bloat back already. That is left out. */
+static size_t free_beside(const char *start, size_t length)
+{
+	size_t resident, free;
+
+	do {
+		resident = resident_bytes(start, length);
+		free = meminfo_bytes("MemFree");
+	} while (resident != resident_bytes(start, length));
+	return free - (length - resident);
+}
+
 TEST_F(give_back, when_the_machine_runs_out)
 {
 	const size_t blocks = 2 * BLOCKS;
 	long kills = vmstat("oom_kill");
-	size_t gone;
 	char *start;
 
 	set(CBMM "models/prezero", "0");
 	start = map_bloated(variant, blocks);
 	leave_free(LENGTH);
-	/* Where memory is fragmented, that has reclaimed some of the bloat already. */
-	gone = blocks * BLOCK - resident_bytes(start, blocks * BLOCK);
-	dense_base_pages(meminfo_bytes("MemFree") - gone + LENGTH / 2);
+	dense_base_pages(free_beside(start, blocks * BLOCK) + LENGTH / 2);
 	EXPECT_LT(resident_bytes(start, blocks * BLOCK), blocks * BLOCK);
 	EXPECT_TRUE(intact(start, blocks * BLOCK, STRIDE));
 	EXPECT_EQ(kills, vmstat("oom_kill"));
