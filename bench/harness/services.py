@@ -61,7 +61,6 @@ def _mix(name: str, base: Policy, *kib: int) -> Policy:
 DIRECT = Policy("direct", stock=True, settings="echo always >$THP/defrag")
 # The standings show the best of these for each workload.
 MIXES = (
-    _mix("64k", ALWAYS, 64),
     _mix("64k-tuned", TUNED, 64),
     _mix("all-tuned", TUNED, 16, 32, 64, 128, 256, 512, 1024),
 )

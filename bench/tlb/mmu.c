@@ -17,6 +17,14 @@ static uint64_t mix(uint64_t key, uint64_t more)
 	return (key * 0x9e3779b97f4a7c15UL) ^ more;
 }
 
+/* Returns whether it was in level 2. */
+static bool touch_line(struct mmu *mmu, uint64_t address)
+{
+	uint64_t line = address / LINE_BYTES;
+
+	return lru_finds_or_adds(mmu->lines, line, line + 1);
+}
+
 /* The highest level that a walk has to read. The caches hold no leaves. */
 static enum level first_step(struct mmu *mmu, uint64_t address, enum level leaf)
 {
@@ -37,11 +45,11 @@ static void walk(struct mmu *mmu, uint64_t address, const struct translation *fo
 	counts->walks++;
 	for (int level = first_step(mmu, address, found->leaf); level >= (int)found->leaf; level--) {
 		counts->steps++;
-		counts->far_steps += !mmu_touch_line(mmu, found->entry_addresses[level] | TABLE_LINE);
+		counts->far_steps += !touch_line(mmu, found->entry_addresses[level] | TABLE_LINE);
 	}
 }
 
-void mmu_miss(struct mmu *mmu, uint64_t address)
+static void miss(struct mmu *mmu, uint64_t address)
 {
 	struct space *space = (int64_t)address < 0 ? mmu->kernel : mmu->user;
 	struct translation found;
@@ -62,10 +70,22 @@ void mmu_miss(struct mmu *mmu, uint64_t address)
 		walk(mmu, address, &found, &space->row.counts);
 }
 
+/* A key is a page's number, plus one. */
+void mmu_access_far(struct mmu *mmu, uint64_t address)
+{
+	uint64_t base = address >> level_shift(LEVEL_PTE), huge = address >> level_shift(LEVEL_PMD);
+
+	if (!lru_finds(mmu->first_level.base, base, base + 1) &&
+	    !lru_finds(mmu->first_level.huge, huge, huge + 1))
+		miss(mmu, address);
+	touch_line(mmu, address);
+}
+
 /* Nothing is priced in the first level, so it need not know which page. */
 void mmu_invalidate_page(struct mmu *mmu)
 {
 	memset(&mmu->first_level, 0, sizeof(mmu->first_level));
+	memset(mmu->near_lines, 0, sizeof(mmu->near_lines));
 	memset(&mmu->walk_caches, 0, sizeof(mmu->walk_caches));
 }
 

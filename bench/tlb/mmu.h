@@ -34,31 +34,25 @@ struct mmu {
 		uint64_t pud[1][4];
 		uint64_t pgd[1][2];
 	} walk_caches;
+	/* Level 1 has one way. A hit there is taken for one in the first-level TLB too. */
+	uint64_t near_lines[512];
 	/* The 1 MiB of level 2: tables by physical address, and data by virtual */
 	uint64_t lines[1024][16];
 };
 
-void mmu_miss(struct mmu *mmu, uint64_t address);
+void mmu_access_far(struct mmu *mmu, uint64_t address);
 void mmu_load_root(struct mmu *mmu, struct space *space);
 void mmu_invalidate_page(struct mmu *mmu);
 
-/* Returns whether it was in the cache. */
-static inline bool mmu_touch_line(struct mmu *mmu, uint64_t address)
-{
-	uint64_t line = address / LINE_BYTES;
-
-	return lru_finds_or_adds(mmu->lines, line, line + 1);
-}
-
-/* Inline, since it runs for every load and store. A key is a page's number, plus one. */
+/* Inline, since it runs for every load and store. */
 static inline void mmu_access(struct mmu *mmu, uint64_t address)
 {
-	uint64_t base = address >> level_shift(LEVEL_PTE), huge = address >> level_shift(LEVEL_PMD);
+	uint64_t line = address / LINE_BYTES, *near = &mmu->near_lines[line % COUNT(mmu->near_lines)];
 
-	if (!lru_finds(mmu->first_level.base, base, base + 1) &&
-	    !lru_finds(mmu->first_level.huge, huge, huge + 1))
-		mmu_miss(mmu, address);
-	mmu_touch_line(mmu, address);
+	if (*near == line + 1)
+		return;
+	*near = line + 1;
+	mmu_access_far(mmu, address);
 }
 
 #endif

@@ -5,6 +5,8 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/mman.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@
 #include "qemu.h"
 
 #define LONGEST_INSTRUCTION	15
+#define BLOCK_BYTES		(PAGE_BYTES << LEVEL_BITS)
 #define RAM_ARGUMENT		"ram="
 
 EXPORTED int qemu_plugin_version = QEMU_PLUGIN_VERSION;
@@ -138,6 +141,14 @@ static void watch_blocks(uint64_t id)
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_block);
 }
 
+/* Only for speed: the emulator misses the host's TLB wherever the guest misses its own. */
+static void try_huge_pages(const struct ram *ram)
+{
+	for (size_t offset = 0; offset < ram->size; offset += BLOCK_BYTES)
+		madvise(ram->bytes + offset, PAGE_BYTES, MADV_POPULATE_WRITE);
+	madvise(ram->bytes, ram->size, MADV_COLLAPSE);
+}
+
 static struct ram map_ram(const char *path)
 {
 	int fd = open(path, O_RDWR);
@@ -146,10 +157,12 @@ static struct ram map_ram(const char *path)
 	if (fd < 0)
 		err(1, "%s", path);
 	ram.size = lseek(fd, 0, SEEK_END);
-	ram.bytes = mmap(NULL, ram.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	ram.bytes = mmap(aligned_alloc(BLOCK_BYTES, ram.size), ram.size, PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_FIXED, fd, 0);
 	if (ram.bytes == MAP_FAILED)
 		err(1, "%s", path);
 	close(fd);
+	try_huge_pages(&ram);
 	return ram;
 }
 
