@@ -7,9 +7,13 @@
 
 #include "tlb.h"
 
-#define USAGE	"usage: pattern NAME MIB base|huge"
-#define ROUNDS	5
-#define OPERATIONS	200000
+#define USAGE \
+	"usage: pattern NAME MIB base|huge|time\n" \
+	"  base, huge  count the walks on those pages\n" \
+	"  time        time what huge pages save"
+#define ROUNDS		9
+/* Enough to turn over the core's own caches */
+#define OPERATIONS	50000
 
 /* A cache line */
 struct node {
@@ -113,21 +117,19 @@ static const struct pattern patterns[] = {
 	{ "independent", NULL, increment },
 };
 
-static uint64_t time_round(const struct pattern *pattern)
+static uint64_t run(const struct pattern *pattern, struct node *memory, int operations)
 {
 	uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	static uint64_t result, sequence;
 
-	for (int i = 0; i < OPERATIONS; i++)
+	nodes = memory;
+	for (int i = 0; i < operations; i++)
 		result = pattern->operate(scramble(++sequence + result));
 	return clock_ns(CLOCK_THREAD_CPUTIME_ID) - began;
 }
 
-static void measure(const struct pattern *pattern, size_t size, bool huge)
+static struct node *build(const struct pattern *pattern, size_t size, bool huge)
 {
-	uint64_t times[ROUNDS];
-	struct tlb_counts before;
-
 	nodes = (struct node *)map_anonymous(size);
 	count = size / sizeof(*nodes);
 	advise((char *)nodes, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
@@ -136,26 +138,52 @@ static void measure(const struct pattern *pattern, size_t size, bool huge)
 		pattern->build();
 	if (huge && own_huge_percent(size) < 99)
 		errx(1, "madvise() gave %.0f%% huge pages", own_huge_percent(size));
+	return nodes;
+}
 
-	/* The first look starts the model, and this round warms it. */
+static void count_walks(const struct pattern *pattern, struct node *memory)
+{
+	struct tlb_counts before;
+
+	/* The first look starts the model. */
 	read_tlb_totals(&before);
-	time_round(pattern);
+	run(pattern, memory, OPERATIONS);
 	read_tlb_totals(&before);
-	for (int round = 0; round < ROUNDS; round++)
-		times[round] = time_round(pattern);
+	run(pattern, memory, OPERATIONS);
 	print_tlb_since(&before);
-	printf("operations=%d operation_ns=%.2f\n", ROUNDS * OPERATIONS,
-	       (double)quantile(times, ROUNDS, 0.5) / OPERATIONS);
+	printf("operations=%d\n", OPERATIONS);
+}
+
+/* The sizes take turns, since a machine's speed drifts by more than they differ. */
+static void time_saving(const struct pattern *pattern, struct node *base, struct node *huge)
+{
+	/* A round may show a loss. */
+	const uint64_t offset = NSEC_PER_SEC;
+	uint64_t saved[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++) {
+		run(pattern, base, OPERATIONS);
+		saved[round] = offset + run(pattern, base, OPERATIONS);
+		run(pattern, huge, OPERATIONS);
+		saved[round] -= run(pattern, huge, OPERATIONS);
+	}
+	printf("saved_ns=%.2f\n", ((double)quantile(saved, ROUNDS, 0.5) - offset) / OPERATIONS);
 }
 
 int main(int argc, char **argv)
 {
 	for (size_t i = 0; argc == 4 && i < sizeof(patterns) / sizeof(*patterns); i++) {
-		bool huge = !strcmp(argv[3], "huge");
+		const struct pattern *pattern = &patterns[i];
+		size_t size = positive(argv[2]) * MIB;
 
-		if (strcmp(argv[1], patterns[i].name) || (!huge && strcmp(argv[3], "base")))
+		if (strcmp(argv[1], pattern->name))
 			continue;
-		measure(&patterns[i], positive(argv[2]) * MIB, huge);
+		if (!strcmp(argv[3], "time"))
+			time_saving(pattern, build(pattern, size, false), build(pattern, size, true));
+		else if (!strcmp(argv[3], "base") || !strcmp(argv[3], "huge"))
+			count_walks(pattern, build(pattern, size, !strcmp(argv[3], "huge")));
+		else
+			break;
 		return 0;
 	}
 	errx(2, USAGE);
