@@ -422,6 +422,8 @@ void cbmm_decide_reservation(struct cbmm_decision *d, struct mm_estimator *est,
 	read_worth(d, est, PMD_ORDER);
 	in->untouched = in->pages - written;
 	in->unit_ns = cbmm_cost(node, CBMM_COST_PIECE);
+	if (cbmm_stock_count(node) && cbmm_node_is_full(node))
+		in->drop_ns = min_t(u64, cbmm_cost(node, CBMM_COST_DROP), U32_MAX);
 	ask_step(d, est, region, stall_ns);
 }
 
@@ -525,6 +527,7 @@ void cbmm_decide_supply(struct cbmm_decision *d, const struct cbmm_block *block,
 
 	in->supply = CBMM_SUPPLY_COMPACT;
 	in->worth_ns = order->worth_ns;
+	in->grows = order->grows && cbmm_node_is_full(node);
 	in->untouched = block->free;
 	in->droppable = order->may_drop ? block->droppable : 0;
 	in->chance = cbmm_cache_chance(node);

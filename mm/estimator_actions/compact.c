@@ -12,6 +12,7 @@
 #include <linux/random.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
+#include <linux/sched/stat.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 
@@ -91,6 +92,7 @@ static struct folio *work(struct compactor *c, int node, const struct cbmm_order
 	struct cbmm_evacuation *ev = &c->evacuation;
 	u64 began = task_sched_runtime(current), until = local_clock() + most_ns, took;
 	struct folio *folio = NULL;
+	s64 left = most_ns;
 	bool ended = false;
 
 	cbmm_sample_refaults(node);
@@ -99,14 +101,15 @@ static struct folio *work(struct compactor *c, int node, const struct cbmm_order
 		if (ev->first) {
 			if (!order->may_drop)
 				ev->to_drop = 0;
-			folio = cbmm_evacuate_piece(ev, gfp);
+			folio = cbmm_evacuate_piece(ev, gfp, left);
 			ended = !ev->first;
 		} else if (!cbmm_can_compact(order, node)) {
 			break;
 		} else if (cbmm_search_blocks(&c->search, node, order)) {
 			begin_block(c, order);
 		}
-	} while (!ended && local_clock() < until);
+		left = until - local_clock();
+	} while (!ended && left >= CBMM_LEAST_TURN_NS);
 
 	took = task_sched_runtime(current) - began;
 	c->spent_ns += took;
@@ -151,7 +154,8 @@ u64 cbmm_compact_turn(int node, const struct cbmm_order *order)
 
 	if (!try_lock(c))
 		return 0;
-	folio = work(c, node, order, CBMM_GFP | __GFP_SKIP_ZERO, CBMM_SUPPLY_TURN_NS);
+	folio = work(c, node, order, CBMM_GFP | __GFP_SKIP_ZERO,
+		     other_task_runnable() ? order->turn_ns : CBMM_SUPPLY_TURN_NS);
 	if (folio)
 		cbmm_stock_add(folio);
 	mutex_unlock(&c->lock);

@@ -17,7 +17,9 @@
 #include "../internal.h"
 #include "evacuate.h"
 
-#define DRAIN_PIECE	512
+/* In base pages on one CPU's lists */
+#define DRAIN_PIECE	256
+#define MAX_SEARCHED	4096
 
 struct piece {
 	struct list_head to_move;
@@ -69,7 +71,7 @@ static bool has_listed_page(struct page *first)
 	return false;
 }
 
-/* This CPU's lists may be long, so they go in pieces. The others' need no interrupt. */
+/* This CPU's lists may be too long to search, and go in pieces. The others' need no interrupt. */
 static void drain_piece(struct cbmm_evacuation *ev)
 {
 	struct zone *zone = page_zone(ev->first);
@@ -77,11 +79,10 @@ static void drain_piece(struct cbmm_evacuation *ev)
 	ev->drained = !has_listed_page(ev->first);
 	if (ev->drained)
 		return;
-	ev->drained = READ_ONCE(raw_cpu_ptr(zone->per_cpu_pageset)->count) < DRAIN_PIECE / 2;
+	ev->drained = READ_ONCE(raw_cpu_ptr(zone->per_cpu_pageset)->count) <= MAX_SEARCHED ||
+		      !drain_some_local_pages(zone, DRAIN_PIECE);
 	if (ev->drained)
-		drain_all_pages(zone);
-	else
-		drain_some_local_pages(zone, DRAIN_PIECE);
+		drain_pageblock(ev->first, MAX_SEARCHED);
 }
 
 static void add_to_piece(struct cbmm_evacuation *ev, struct piece *piece, struct folio *folio)
@@ -104,12 +105,14 @@ static void add_to_piece(struct cbmm_evacuation *ev, struct piece *piece, struct
 }
 
 /* Returns the index at which the piece ends. */
-static unsigned int isolate_piece(struct cbmm_evacuation *ev, struct piece *piece)
+static unsigned int isolate_piece(struct cbmm_evacuation *ev, struct piece *piece, u64 most_ns)
 {
+	int node = page_to_nid(ev->first);
+	u32 moves = cbmm_pages_within(most_ns, cbmm_cost(node, CBMM_COST_MOVE), CBMM_MOVE_PIECE);
+	u32 drops = cbmm_pages_within(most_ns, cbmm_cost(node, CBMM_COST_DROP), CBMM_DROP_PIECE);
 	unsigned int i = ev->next;
 
-	while (i < HPAGE_PMD_NR && piece->moved * CBMM_DROP_PIECE + piece->dropped * CBMM_MOVE_PIECE <
-				   CBMM_MOVE_PIECE * CBMM_DROP_PIECE) {
+	while (i < HPAGE_PMD_NR && piece->moved * drops + piece->dropped * moves < moves * drops) {
 		struct page *page = nth_page(ev->first, i);
 		struct folio *folio = folio_get_nontail_page(page);
 
@@ -165,7 +168,7 @@ static void move(struct cbmm_evacuation *ev, struct piece *piece)
 	piece->missed |= migrate_pages(&piece->to_move, alloc_target, NULL, 0, MIGRATE_ASYNC,
 				       MR_COMPACTION, &moved);
 	took = cbmm_stopwatch_read(&watch);
-	if (moved >= CBMM_MOVE_PIECE / 2)
+	if (moved >= CBMM_LEAST_PIECE)
 		cbmm_learn(node, CBMM_COST_MOVE, took / moved);
 	if (piece->mapped)
 		cbmm_learn(node, CBMM_COST_HOLD, took);
@@ -173,7 +176,7 @@ static void move(struct cbmm_evacuation *ev, struct piece *piece)
 	putback_movable_pages(&piece->to_move);
 }
 
-static void empty_piece(struct cbmm_evacuation *ev)
+static void empty_piece(struct cbmm_evacuation *ev, u64 most_ns)
 {
 	struct piece piece = {
 		.to_move = LIST_HEAD_INIT(piece.to_move),
@@ -182,7 +185,7 @@ static void empty_piece(struct cbmm_evacuation *ev)
 	unsigned int end;
 
 	lru_add_drain();
-	end = isolate_piece(ev, &piece);
+	end = isolate_piece(ev, &piece, most_ns);
 	if (piece.dropped)
 		drop(ev, &piece);
 	if (piece.moved)
@@ -197,14 +200,14 @@ static void empty_piece(struct cbmm_evacuation *ev)
  * One short step. The evacuation has ended once its first page is NULL, with the huge
  * page, allocated as by @gfp, or without one.
  */
-struct folio *cbmm_evacuate_piece(struct cbmm_evacuation *ev, gfp_t gfp)
+struct folio *cbmm_evacuate_piece(struct cbmm_evacuation *ev, gfp_t gfp, u64 most_ns)
 {
 	struct folio *folio = NULL;
 
 	if (!ev->drained) {
 		drain_piece(ev);
 	} else if (ev->next < HPAGE_PMD_NR) {
-		empty_piece(ev);
+		empty_piece(ev, most_ns);
 	} else if (ev->moves) {
 		folio = capture_isolated_pageblock(ev->first, gfp);
 		/* Or else a page was freed or allocated behind us. */

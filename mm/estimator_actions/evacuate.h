@@ -26,7 +26,7 @@ struct cbmm_evacuation {
 
 bool cbmm_evacuation_begin(struct cbmm_evacuation *ev, struct page *first, unsigned int to_drop,
 			   bool moves);
-struct folio *cbmm_evacuate_piece(struct cbmm_evacuation *ev, gfp_t gfp);
+struct folio *cbmm_evacuate_piece(struct cbmm_evacuation *ev, gfp_t gfp, u64 most_ns);
 void cbmm_evacuation_end(struct cbmm_evacuation *ev);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_EVACUATE_H */

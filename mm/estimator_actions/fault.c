@@ -143,7 +143,7 @@ static void report_demand(const struct cbmm_decision *d, struct mm_estimator *es
 		return;
 	}
 	if (cbmm_pool_enabled())
-		cbmm_supply_want(est->mm, in->node, d->estimate.benefit);
+		cbmm_supply_want(est->mm, in, d->estimate.benefit);
 }
 
 static void review_whole_page(const struct cbmm_decision *d, struct mm_estimator *est,

@@ -190,16 +190,16 @@ static bool exchange_pages(struct cbmm_gather *gather, struct cbmm_claim *claim,
 /* A CPU's list that overflowed would be emptied by the thousand, which takes many pieces' time. */
 static void free_sources(struct piece *piece)
 {
-	bool drained = false;
+	struct encoded_page *pages[CBMM_MAX_PIECE];
+	unsigned int nr = 0;
 
-	for_each_move(move, piece) {
-		if (!move->page)
-			continue;
-		if (!drained)
-			drain_some_local_pages(page_zone(move->page), 2 * piece->nr);
-		drained = true;
-		free_page_and_swap_cache(move->page);
-	}
+	for_each_move(move, piece)
+		if (move->page)
+			pages[nr++] = encode_page(move->page, 0);
+	if (!nr)
+		return;
+	drain_some_local_pages(page_zone(encoded_page_ptr(pages[0])), 2 * nr);
+	free_pages_and_swap_cache(pages, nr);
 }
 
 /* Consumes @fresh, if there is one. */

@@ -10,11 +10,14 @@
  * It never compacts or reclaims, which could keep it waiting on other processes' locks.
  * It gives the promotion thread that much of its share of the CPU instead.
  *
+ * In the same way it pays for the stock that its faults take, for a reservation needs no
+ * copy later. The faults that one saves may be spent on the next, beyond the tenth.
+ *
  * A CPU that is idle because the process is throttled is not free for it either. Then
  * the promotion thread leaves it every step that it can take, unless it sleeps.
  *
- * Such a stint belongs to its thread, and ends itself. It holds nothing of the address
- * space, which the thread may leave at any time by exec or exit.
+ * Such a stint belongs to one thread at a time, and ends itself. It holds nothing of the
+ * address space, which the thread may leave at any time by exec or exit.
  */
 #include <linux/hrtimer.h>
 #include <linux/sched/cputime.h>
@@ -28,6 +31,7 @@
 #include "../estimator_models/promotion.h"
 #include "own_work.h"
 #include "promote_work.h"
+#include "supply.h"
 
 /* Either the work is queued or running, or the timer is. */
 struct cbmm_stint {
@@ -52,24 +56,68 @@ static void queue_stint(struct cbmm_stint *stint)
 		end_stint(stint);
 }
 
+/* A throttled thread counts as running. */
+static bool could_work(struct task_struct *thread, struct mm_struct *mm)
+{
+	return task_is_running(thread) && READ_ONCE(thread->mm) == mm &&
+	       !(thread->flags & (PF_EXITING | PF_USER_WORKER)) && !rt_or_dl_task_policy(thread);
+}
+
+/* A runtime passes its work from thread to thread, and the last one may sleep for long. */
+static void follow_current(struct cbmm_stint *stint)
+{
+	struct task_struct *last = stint->thread;
+	u64 owed;
+
+	if (current == last || !same_thread_group(current, last) || !could_work(current, current->mm))
+		return;
+	owed = stint->paid_at - min(stint->paid_at, task_sched_runtime(last));
+	stint->paid_at = task_sched_runtime(current) + owed;
+	stint->thread = get_task_struct(current);
+	put_task_struct(last);
+}
+
 static enum hrtimer_restart stint_is_due(struct hrtimer *timer)
 {
-	queue_stint(container_of(timer, struct cbmm_stint, timer));
+	struct cbmm_stint *stint = container_of(timer, struct cbmm_stint, timer);
+
+	follow_current(stint);
+	queue_stint(stint);
 	return HRTIMER_NORESTART;
 }
 
-/* False if there is no more to do. */
-static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *now)
+static bool refilling(struct mm_estimator *est)
 {
-	struct cbmm_turn turn = { .own = true };
-	u64 began = *now;
-	bool more;
+	return time_before(jiffies, READ_ONCE(est->growth.refill_until)) && cbmm_governs(est) &&
+	       cbmm_supply_is_short(READ_ONCE(est->growth.refill_node));
+}
 
-	more = cbmm_promote_own_turn(est, &turn);
-	if (turn.bought)
-		sched_forfeit(turn.on_stock_ns);
+/* A race with a fault loses one reservation's savings, or spends a turn's twice. */
+static u64 rest_after_refill(struct cbmm_growth *growth, u64 spent_ns)
+{
+	u64 savings = READ_ONCE(growth->savings_ns), rest = cbmm_refill_rest(spent_ns, &savings);
+
+	WRITE_ONCE(growth->savings_ns, savings);
+	return rest;
+}
+
+/* False if there is no more to do. */
+static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *now,
+		      struct cbmm_turn *turn)
+{
+	struct cbmm_growth *growth = &est->growth;
+	bool refill = refilling(est), more = true;
+	u64 began = *now, spent;
+
+	if (!refill)
+		more = cbmm_promote_own_turn(est, turn);
+	else
+		turn->on_stock_ns = cbmm_supply_prepay(READ_ONCE(growth->refill_node));
+	if (turn->on_stock_ns)
+		sched_forfeit(turn->on_stock_ns);
 	*now = task_sched_runtime(current);
-	stint->paid_at = *now + cbmm_own_rest(*now - began + turn.on_stock_ns);
+	spent = *now - began + turn->on_stock_ns;
+	stint->paid_at = *now + (refill ? rest_after_refill(growth, spent) : cbmm_own_rest(spent));
 	stint->uncounted_ns += *now - began;
 	count_vm_events(CBMM_PROMOTE_OWN_US, stint->uncounted_ns / NSEC_PER_USEC);
 	stint->uncounted_ns %= NSEC_PER_USEC;
@@ -80,11 +128,12 @@ static void run_stint(struct callback_head *work)
 {
 	struct cbmm_stint *stint = container_of(work, struct cbmm_stint, work);
 	struct mm_estimator *est = current->mm ? cbmm_of(current->mm) : NULL;
+	struct cbmm_turn turn = { .own = true };
 	u64 now = task_sched_runtime(current);
 
 	if (!est || READ_ONCE(est->promotion.stint) != stint || rt_or_dl_task_policy(current) ||
 	    fatal_signal_pending(current) ||
-	    (now >= stint->paid_at && !work_once(stint, est, &now))) {
+	    (now >= stint->paid_at && !work_once(stint, est, &now, &turn))) {
 		if (est)
 			cmpxchg(&est->promotion.stint, stint, NULL);
 		end_stint(stint);
@@ -92,14 +141,8 @@ static void run_stint(struct callback_head *work)
 	}
 	WRITE_ONCE(est->promotion.stint_seen, jiffies);
 	/* If the thread sleeps meanwhile, the work waits for it and then finds time still owed. */
-	hrtimer_start(&stint->timer, cbmm_own_nap(stint->paid_at - now), HRTIMER_MODE_REL);
-}
-
-/* A throttled thread counts as running. */
-static bool could_work(struct task_struct *thread, struct mm_struct *mm)
-{
-	return task_is_running(thread) && READ_ONCE(thread->mm) == mm &&
-	       !(thread->flags & (PF_EXITING | PF_USER_WORKER)) && !rt_or_dl_task_policy(thread);
+	hrtimer_start(&stint->timer, turn.on_stock_ns + cbmm_own_nap(stint->paid_at - now),
+		      HRTIMER_MODE_REL);
 }
 
 /* With a reference. One with work pending may have a stint that it has not got round to. */
@@ -140,36 +183,59 @@ void cbmm_demand_own_work(struct mm_estimator *est)
 			p->own_work_only |= could_work(thread, est->mm);
 }
 
-/* And after one. A stint that has stalled is replaced. */
-void cbmm_offer_own_work(struct mm_estimator *est)
+/* One that has stalled is replaced. */
+static bool needs_stint(const struct cbmm_promotion *p)
 {
-	struct cbmm_promotion *p = &est->promotion;
-	unsigned long stalled_at = READ_ONCE(p->stint_seen) + msecs_to_jiffies(CBMM_STALLED_MS);
-	struct task_struct *thread;
-	struct cbmm_stint *stint;
+	return !READ_ONCE(p->stint) ||
+	       time_after_eq(jiffies, READ_ONCE(p->stint_seen) + msecs_to_jiffies(CBMM_STALLED_MS));
+}
 
-	if (!p->survey || !cbmm_grows(est) || !cbmm_governs(est))
-		return;
-	if (!other_task_runnable() && !p->own_work_only)
-		return;
-	if (READ_ONCE(p->stint) && time_before(jiffies, stalled_at))
-		return;
-	thread = running_thread(est->mm);
-	if (!thread)
-		return;
-	stint = kzalloc(sizeof(*stint), __GFP_NOWARN);
+/* Takes over the reference to @thread. Of two that race, the one that is not named ends itself. */
+static void begin_stint(struct cbmm_promotion *p, struct task_struct *thread, u64 rest_ns)
+{
+	struct cbmm_stint *stint = kzalloc(sizeof(*stint), __GFP_NOWARN);
+
 	if (!stint) {
 		put_task_struct(thread);
 		return;
 	}
-
 	stint->thread = thread;
-	/* It earns even its first step. */
-	stint->paid_at = task_sched_runtime(thread) + cbmm_own_rest(CBMM_PIECE_NS);
+	stint->paid_at = task_sched_runtime(thread) + rest_ns;
 	init_task_work(&stint->work, run_stint);
 	hrtimer_init(&stint->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	stint->timer.function = stint_is_due;
 	WRITE_ONCE(p->stint_seen, jiffies);
 	WRITE_ONCE(p->stint, stint);
 	queue_stint(stint);
+}
+
+/* And after one. The thread earns even its first step. */
+void cbmm_offer_own_work(struct mm_estimator *est)
+{
+	struct cbmm_promotion *p = &est->promotion;
+	struct task_struct *thread;
+
+	if (!p->survey || !cbmm_grows(est) || !cbmm_governs(est) || !needs_stint(p))
+		return;
+	if (!other_task_runnable() && !p->own_work_only)
+		return;
+	thread = running_thread(est->mm);
+	if (thread)
+		begin_stint(p, thread, cbmm_own_rest(CBMM_PIECE_NS));
+}
+
+/* For a fault that wanted a page of the stock, and @saved_ns if it got one. Does not sleep. */
+void cbmm_refill_stock(struct mm_estimator *est, int node, u64 saved_ns)
+{
+	unsigned long blocks = get_mm_counter(est->mm, MM_ANONPAGES) >> PMD_ORDER;
+	struct cbmm_growth *growth = &est->growth;
+
+	WRITE_ONCE(growth->savings_ns,
+		   min_t(u64, READ_ONCE(growth->savings_ns) + saved_ns, CBMM_MAX_SAVINGS_NS));
+	if (blocks < CBMM_REFILL_FROM_BLOCKS)
+		return;
+	WRITE_ONCE(growth->refill_node, node);
+	WRITE_ONCE(growth->refill_until, jiffies + msecs_to_jiffies(CBMM_REFILL_MS));
+	if (needs_stint(&est->promotion) && could_work(current, est->mm) && refilling(est))
+		begin_stint(&est->promotion, get_task_struct(current), cbmm_own_rest(0));
 }

@@ -31,21 +31,22 @@ static struct mm_estimator *process_of(struct cbmm_promotion *p)
 }
 
 /* Times are plain jiffies, which do not wrap in 64 bits. */
-static unsigned long survey_due(const struct cbmm_promotion *p)
+static unsigned long survey_due(struct cbmm_promotion *p)
 {
+	u32 unsettled_ms = cbmm_max_unsettled_ms(cbmm_grows(process_of(p)));
 	unsigned long due = p->retry_ms && !p->survey ? p->retry_at : CBMM_NEVER;
 	const struct cbmm_changes *changes = &p->changes;
 	unsigned long settled;
 
 	if (cbmm_has_changed(changes)) {
 		settled = min(READ_ONCE(changes->last) + msecs_to_jiffies(CBMM_SETTLE_MS),
-			      READ_ONCE(changes->first) + msecs_to_jiffies(CBMM_MAX_UNSETTLED_MS));
+			      READ_ONCE(changes->first) + msecs_to_jiffies(unsettled_ms));
 		due = min(due, cbmm_changed_much(changes) ? settled : max(settled, p->quiet_until));
 	}
 	return max(due, p->next_survey);
 }
 
-bool cbmm_survey_is_due(const struct cbmm_promotion *p)
+bool cbmm_survey_is_due(struct cbmm_promotion *p)
 {
 	unsigned long now = jiffies;
 

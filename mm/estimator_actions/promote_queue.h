@@ -22,7 +22,7 @@ unsigned long cbmm_promote_queue_length(void);
 /* For those threads */
 struct mm_estimator *cbmm_promote_pick(int node, unsigned long *wake_at);
 void cbmm_promote_served(struct mm_estimator *est, u64 ns);
-bool cbmm_survey_is_due(const struct cbmm_promotion *p);
+bool cbmm_survey_is_due(struct cbmm_promotion *p);
 void cbmm_drop_survey(struct cbmm_promotion *p);
 void cbmm_drop_surveys(void);
 

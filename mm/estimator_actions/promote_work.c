@@ -229,11 +229,13 @@ static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
 	const struct cbmm_decision *d = &survey->decision;
 	int node = d->estimate.in.node;
 	struct cbmm_order order = cbmm_order_of(est->mm, node, d->estimate.benefit);
+	unsigned long block = d->estimate.in.address;
 
+	if (d->estimate.in.grows)
+		order.turn_ns = cbmm_supply_turn_ns(cbmm_stall_limit(est, block, block + PMD_SIZE));
 	cbmm_supply_place(&order, node, 1);
 	if (turn->own) {
-		turn->on_stock_ns = CBMM_SUPPLY_TURN_NS;
-		turn->bought = cbmm_supply_prepay(node);
+		turn->on_stock_ns = cbmm_supply_prepay(node);
 		return;
 	}
 	turn->on_stock_ns = cbmm_compact_turn(node, &order);

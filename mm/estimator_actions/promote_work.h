@@ -7,12 +7,10 @@
 /**
  * struct cbmm_turn - one turn at a process's promotion
  * @own: it is taken by a thread of the process
- * @bought: @on_stock_ns, from the promotion thread, which may still owe the last
- * @on_stock_ns: the time that it spent on the stock; if @own, that it would buy for that
+ * @on_stock_ns: the time that it spent on the stock; if @own, that it bought for that
  */
 struct cbmm_turn {
 	bool own;
-	bool bought;
 	u64 on_stock_ns;
 };
 

@@ -20,6 +20,7 @@
 #include "../estimator_state/speculation.h"
 #include "../estimator_state/touch.h"
 #include "../estimator_state/vma.h"
+#include "own_work.h"
 #include "place.h"
 #include "promote_queue.h"
 #include "reservation.h"
@@ -42,9 +43,19 @@ struct step {
 	u64 stall_ns;
 };
 
-static bool resting(const unsigned long *until)
+/* Is there a page in the stock that the process has asked for? */
+static bool stock_awaits(const struct cbmm_growth *growth)
 {
-	return time_before(jiffies, READ_ONCE(*until));
+	return time_before(jiffies, READ_ONCE(growth->refill_until)) &&
+	       cbmm_stock_count(READ_ONCE(growth->refill_node));
+}
+
+/* Such a page is best had as soon as the process enters another block. */
+static bool resting(const struct cbmm_growth *growth, const unsigned long *until,
+		    unsigned long block)
+{
+	return time_before(jiffies, READ_ONCE(*until)) &&
+	       (!stock_awaits(growth) || READ_ONCE(growth->refused_block) == block);
 }
 
 static unsigned int pages_within(const struct step *step, u64 alloc_ns)
@@ -145,10 +156,12 @@ static struct folio *allocate(struct step *step, struct cbmm_decision *d)
 static void record(struct step *step, struct cbmm_decision *d, const struct cbmm_stopwatch *watch,
 		   unsigned long *rest_until)
 {
-	if (cbmm_acts(d))
+	if (cbmm_acts(d)) {
 		d->took = cbmm_stopwatch_read(watch);
-	else
+	} else {
 		WRITE_ONCE(*rest_until, jiffies + msecs_to_jiffies(CBMM_STEP_REST_MS));
+		WRITE_ONCE(step->est->growth.refused_block, step->vmf->address & PMD_MASK);
+	}
 	cbmm_record(step->est, d);
 }
 
@@ -187,12 +200,14 @@ static bool reserve(struct step *step)
 	struct folio *folio;
 	bool mapped;
 
-	if (resting(&growth->no_reservation_until) || !spans_block(step))
+	if (resting(growth, &growth->no_reservation_until, block) || !spans_block(step))
 		return false;
 	cbmm_stopwatch_start(&watch);
 	written = cbmm_pages_written(step->est->mm, vmf->address);
 	if (!cbmm_worth_reserving(&step->region.density, step->grounds, written,
 				  atomic_read(&growth->nr_guesses)) ||
+	    (stock_awaits(growth) &&
+	     !cbmm_worth_the_stock(&step->region.density, step->grounds, written)) ||
 	    !grows_too(step, block) || !grows_too(step, block + PMD_SIZE - PAGE_SIZE))
 		return false;
 
@@ -203,8 +218,11 @@ static bool reserve(struct step *step)
 	mapped = folio && !cbmm_claim_fresh(&claim, vmf->vma, vmf->pmd, vmf->address, folio) &&
 		 take_piece(step, &claim, 2 * cbmm_stopwatch_read(&watch));
 	record(step, &d, &watch, &growth->no_reservation_until);
-	if (d.estimate.in.supply == CBMM_SUPPLY_STOCK || d.reason == CBMM_REASON_NO_FREE_PAGE)
-		cbmm_supply_want(step->est->mm, step->node, d.estimate.in.worth_ns);
+	if (d.estimate.in.supply == CBMM_SUPPLY_STOCK || d.reason == CBMM_REASON_NO_FREE_PAGE) {
+		cbmm_supply_want(step->est->mm, &d.estimate.in, d.estimate.in.worth_ns);
+		cbmm_refill_stock(step->est, step->node,
+				  mapped ? cbmm_reservation_saves(&d.estimate.in) : 0);
+	}
 	return mapped;
 }
 
@@ -305,8 +323,8 @@ static bool find_grounds(struct step *step, struct cbmm_touch touch)
 	} else if (!cbmm_dense_from(density) && spans_block(step)) {
 		step->grounds = CBMM_BY_ROW;
 	} else if (behind && !step->guess.reserved && cbmm_heeds_neighbours(density) &&
-		   (behind > 1 || in_turn_for_a_count(address)) &&
-		   cbmm_follows_dense_block(step->vmf, touch.direction)) {
+		   (behind > 1 || in_turn_for_a_count(address) || stock_awaits(&step->est->growth)) &&
+		   cbmm_has_dense_neighbour(step->vmf)) {
 		step->grounds = CBMM_BY_NEIGHBOUR;
 	} else if (behind && cbmm_step_earned(density) >= CBMM_MIN_STEP) {
 		step->grounds = CBMM_BY_RUN;
@@ -369,7 +387,7 @@ bool cbmm_step(struct mm_estimator *est, struct vm_fault *vmf)
 	struct cbmm_touch touch;
 	bool grounds;
 
-	if (resting(&growth->no_step_until))
+	if (resting(growth, &growth->no_step_until, block))
 		return false;
 	touch = cbmm_locate_touch(vmf);
 	/* Sparse memory must be as quick as it is without us. */

@@ -44,16 +44,23 @@ void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pa
 }
 
 /* A fault could use a huge page, and so will the next. */
-void cbmm_supply_want(struct mm_struct *mm, int node, u64 worth_ns)
+void cbmm_supply_want(struct mm_struct *mm, const struct cbmm_inputs *fault, u64 worth_ns)
 {
+	unsigned int pages = CBMM_MAX_STOCK;
 	struct cbmm_order order;
+	int node = fault->node;
 
 	if (cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW) || cbmm_overdrawn(mm))
 		return;
 	order = cbmm_order_of(mm, node, worth_ns);
 	if (!cbmm_can_compact(&order, node))
 		return;
-	cbmm_supply_place(&order, node, CBMM_MAX_STOCK);
+	if (fault->grows) {
+		order.grows = true;
+		order.turn_ns = cbmm_supply_turn_ns(fault->stall_ns);
+		pages = cbmm_stock_ahead(get_mm_counter(mm, MM_ANONPAGES) >> PMD_ORDER);
+	}
+	cbmm_supply_place(&order, node, pages);
 	cbmm_promoter_wake(node);
 }
 
@@ -75,19 +82,40 @@ void cbmm_supply_cancel(const struct mm_struct *mm)
 	}
 }
 
-/* Buy the node's thread one turn beyond its budget. False if it still owes one. */
-bool cbmm_supply_prepay(int node)
+static bool lacks_pages(int node, const struct cbmm_order *order, unsigned int pages)
+{
+	return cbmm_compact_under_way(node) ||
+	       (cbmm_stock_count(node) < pages && cbmm_can_compact(order, node) &&
+		!cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW));
+}
+
+/* Is there work to be done for an order? */
+bool cbmm_supply_is_short(int node)
 {
 	struct demand *demand = &demands[node];
-	bool bought;
+
+	guard(spinlock)(&demand->lock);
+	return demand->pages && time_before(jiffies, demand->until) &&
+	       lacks_pages(node, &demand->order, demand->pages);
+}
+
+/*
+ * Buy the node's thread one turn beyond its budget. Returns the price, which includes what
+ * the last one overran; or 0 if the thread still owes that.
+ */
+u64 cbmm_supply_prepay(int node)
+{
+	struct demand *demand = &demands[node];
+	u64 price = 0;
 
 	scoped_guard(spinlock, &demand->lock) {
-		bought = demand->credit_ns < CBMM_SUPPLY_TURN_NS;
-		if (bought)
-			WRITE_ONCE(demand->credit_ns, demand->credit_ns + CBMM_SUPPLY_TURN_NS);
+		if (demand->credit_ns <= 0) {
+			price = demand->order.turn_ns - demand->credit_ns;
+			WRITE_ONCE(demand->credit_ns, demand->order.turn_ns);
+		}
 	}
 	cbmm_promoter_wake(node);
-	return bought;
+	return price;
 }
 
 void cbmm_supply_spend(int node, u64 ns)
@@ -95,14 +123,14 @@ void cbmm_supply_spend(int node, u64 ns)
 	struct demand *demand = &demands[node];
 
 	guard(spinlock)(&demand->lock);
-	WRITE_ONCE(demand->credit_ns, demand->credit_ns - ns);
+	/* A turn that ended early must not leave the next one owed. */
+	WRITE_ONCE(demand->credit_ns, min_t(s64, demand->credit_ns - ns, 0));
 }
 
 /* Returns the time that it worked. If none, @wake_at may be lowered to when to call again. */
 u64 cbmm_supply_turn(int node, unsigned long *wake_at)
 {
 	struct demand *demand = &demands[node];
-	bool under_way = cbmm_compact_under_way(node);
 	struct cbmm_order order;
 	unsigned long until;
 	unsigned int pages;
@@ -114,13 +142,12 @@ u64 cbmm_supply_turn(int node, unsigned long *wake_at)
 		until = demand->until;
 	}
 	if (!pages || time_after_eq(jiffies, until) || cbmm_setting(mode) != CBMM_MODE_ON) {
-		if (under_way || cbmm_stock_count(node))
+		if (cbmm_compact_under_way(node) || cbmm_stock_count(node))
 			cbmm_compact_abandon(node, 0, ULONG_MAX);
 		return 0;
 	}
 	*wake_at = min(*wake_at, until);
-	if (!under_way && (cbmm_stock_count(node) >= pages || !cbmm_can_compact(&order, node) ||
-			   cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW)))
+	if (!lacks_pages(node, &order, pages))
 		return 0;
 	spent = cbmm_compact_turn(node, &order);
 	if (!spent)

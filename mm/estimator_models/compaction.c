@@ -12,6 +12,9 @@
  * while there is room, and dropped to make room. A block of 112 anonymous pages and
  * 400 of cache costs 2.56 ms on a node with room, and 4.96 ms on a full one. If that
  * node refaults 0.5% of its cache a second, it costs 12.96 ms.
+ *
+ * A promotion frees as much as it takes. Memory that grows on a full node does not: for
+ * each page that is moved, kswapd would drop another. So for that, cache is always dropped.
  */
 #include <linux/minmax.h>
 
@@ -24,6 +27,23 @@
 #define HORIZON_NS		(60 * NSEC_PER_SEC)
 /* A search may take this part of what the best block so far would. */
 #define SEARCH_PART		16
+
+/* On a busy CPU the process waits for each turn. */
+u64 cbmm_supply_turn_ns(u64 stall_ns)
+{
+	return clamp_t(u64, stall_ns, CBMM_LEAST_TURN_NS, CBMM_SUPPLY_TURN_NS);
+}
+
+u32 cbmm_pages_within(u64 ns, u64 page_ns, u32 most)
+{
+	return clamp_t(u64, ns / max(page_ns, 1ULL), CBMM_LEAST_PIECE, most);
+}
+
+/* A stock is bloat too, so one for reservations is about 3% of what the process has. */
+u32 cbmm_stock_ahead(u64 resident_blocks)
+{
+	return clamp_t(u64, resident_blocks / 32, 2, CBMM_MAX_STOCK);
+}
 
 /* That a cold page is wanted again. @pressure and the result are out of CBMM_CERTAIN. */
 u32 cbmm_refault_chance(u64 refaults, u64 period_ns, u64 cached_pages, u32 pressure)
@@ -47,7 +67,7 @@ static u64 room(const struct cbmm_inputs *in)
 /* All where that is cheaper, or else enough to leave a block's room before kswapd wakes. */
 u32 cbmm_pages_to_drop(const struct cbmm_inputs *in)
 {
-	if (in->drop_ns + refault_ns(in) < in->unit_ns)
+	if (in->grows || in->drop_ns + refault_ns(in) < in->unit_ns)
 		return in->droppable;
 	return clamp_t(s64, 2 * in->pages - room(in), 0, in->droppable);
 }
@@ -68,7 +88,7 @@ static u64 work_ns(const struct cbmm_inputs *in)
 /* Lower is better, and U64_MAX is of no use. One that only makes room is half of the way. */
 u64 cbmm_block_rank(const struct cbmm_inputs *in)
 {
-	u64 ns = work_ns(in) + refault_ns(in) * cbmm_pages_to_drop(in);
+	u64 ns = work_ns(in) + (in->grows ? 0 : refault_ns(in) * cbmm_pages_to_drop(in));
 
 	if (!cbmm_only_makes_room(in))
 		return ns;

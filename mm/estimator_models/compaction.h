@@ -7,9 +7,11 @@
 /* The huge pages that a node keeps in stock for faults, and for how long after the last */
 #define CBMM_MAX_STOCK		4
 #define CBMM_ORDER_MS		1500
-/* One turn at making a page, which a busy process pays for in advance */
+/* The bounds on one turn at making a page, which a busy process pays for in advance */
+#define CBMM_LEAST_TURN_NS	(25 * NSEC_PER_USEC)
 #define CBMM_SUPPLY_TURN_NS	(200 * NSEC_PER_USEC)
 /* The base pages that are moved at once, or dropped */
+#define CBMM_LEAST_PIECE	4
 #define CBMM_MOVE_PIECE		12
 #define CBMM_DROP_PIECE		48
 /* A page may be locked or in transit for a moment. */
@@ -20,6 +22,9 @@
 
 extern const struct cbmm_model cbmm_supply_model;
 
+u64 cbmm_supply_turn_ns(u64 stall_ns);
+u32 cbmm_pages_within(u64 ns, u64 page_ns, u32 most);
+u32 cbmm_stock_ahead(u64 resident_blocks);
 u32 cbmm_refault_chance(u64 refaults, u64 period_ns, u64 cached_pages, u32 pressure);
 u32 cbmm_pages_to_drop(const struct cbmm_inputs *in);
 bool cbmm_only_makes_room(const struct cbmm_inputs *in);

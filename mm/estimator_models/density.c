@@ -19,7 +19,7 @@
  * bar falls as such guesses prove right, and rises twice as fast as they prove wrong.
  *
  * An allocator that carves slabs fills block after block too, but in short runs, and
- * returns to the gaps later. So a run also counts as dense if the block behind it
+ * returns to the gaps later. So a run also counts as dense if a block beside it
  * holds data at 6 of 8 sampled pages, for as long as such guesses are not distrusted.
  *
  * A row that states a share sets the bar: to nothing if it leaves no more unused than
@@ -107,7 +107,7 @@ bool cbmm_run_is_dense(const struct cbmm_density *density)
 	return density->bloat && (row_holds(density) || density->belief.proven >= needed);
 }
 
-/* Would a dense block behind a run tell more than the run does? */
+/* Would a dense block beside a run tell more than the run does? */
 bool cbmm_heeds_neighbours(const struct cbmm_density *density)
 {
 	return density->bloat && density->stated == CBMM_UNKNOWN && density->belief.missed &&
@@ -143,6 +143,13 @@ bool cbmm_worth_reserving(const struct cbmm_density *density, enum cbmm_grounds 
 		return false;
 	return !cbmm_thin_grounds(grounds) || grounds == CBMM_BY_ROW ||
 	       open_guesses < MAX_OPEN_GUESSES;
+}
+
+/* Pages that had to be made are scarce, and the process will soon reach an emptier block. */
+bool cbmm_worth_the_stock(const struct cbmm_density *density, enum cbmm_grounds grounds,
+			  u32 written)
+{
+	return written <= density->block / (grounds == CBMM_BY_SCATTER ? 4 : 8);
 }
 
 /* A mapping that has grown past a block in small steps will go on, over the rest of this one. */

@@ -68,6 +68,8 @@ bool cbmm_heeds_neighbours(const struct cbmm_density *density);
 u32 cbmm_dense_from(const struct cbmm_density *density);
 bool cbmm_worth_reserving(const struct cbmm_density *density, enum cbmm_grounds grounds,
 			  u32 written, u32 open_guesses);
+bool cbmm_worth_the_stock(const struct cbmm_density *density, enum cbmm_grounds grounds,
+			  u32 written);
 bool cbmm_will_fill_block(u64 mapping_size, u64 latest_growth, u64 block_size);
 
 #endif /* _MM_ESTIMATOR_MODELS_DENSITY_H */

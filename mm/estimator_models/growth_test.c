@@ -266,6 +266,8 @@ static void reserving_is_neither_early_nor_late(struct kunit *test)
 
 	KUNIT_EXPECT_FALSE(test, cbmm_worth_reserving(&d, CBMM_BY_SCATTER, 95, 0));
 	KUNIT_EXPECT_TRUE(test, cbmm_worth_reserving(&d, CBMM_BY_SCATTER, 96, 0));
+	KUNIT_EXPECT_TRUE(test, cbmm_worth_the_stock(&d, CBMM_BY_SCATTER, 96));
+	KUNIT_EXPECT_FALSE(test, cbmm_worth_the_stock(&d, CBMM_BY_RUN, 96));
 	KUNIT_EXPECT_TRUE(test, cbmm_worth_reserving(&d, CBMM_BY_RUN, BLOCK / 2, 0));
 	KUNIT_EXPECT_FALSE(test, cbmm_worth_reserving(&d, CBMM_BY_RUN, BLOCK / 2 + 1, 0));
 
@@ -469,6 +471,7 @@ static void promotion_goes_by_short_steps(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, cbmm_survey_work(false), CBMM_SURVEY_STEP_WORK);
 	KUNIT_EXPECT_EQ(test, cbmm_survey_work(true), CBMM_CENSUS_WORK);
+	KUNIT_EXPECT_LT(test, cbmm_max_unsettled_ms(true), cbmm_max_unsettled_ms(false));
 	KUNIT_EXPECT_EQ(test, cbmm_turn_ns(false), 0);
 	KUNIT_EXPECT_GT(test, cbmm_turn_ns(true), 0);
 	KUNIT_EXPECT_LT(test, cbmm_turn_ns(true) + CBMM_PIECE_NS, 200 * US);
@@ -485,7 +488,22 @@ static void own_promotion_takes_a_tenth(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cbmm_own_rest(30 * US) - cbmm_own_rest(0), 300 * US);
 
 	KUNIT_EXPECT_EQ(test, cbmm_own_nap(1600 * US), 1700 * US);
-	KUNIT_EXPECT_EQ(test, cbmm_own_nap(1), 100 * US);
+	KUNIT_EXPECT_EQ(test, cbmm_own_nap(1), 50 * US);
+}
+
+static void own_promotion_spends_savings_on_the_stock(struct kunit *test)
+{
+	struct cbmm_inputs reservation = { .untouched = 500 };
+	u64 savings = 100 * US;
+
+	KUNIT_EXPECT_EQ(test, cbmm_reservation_saves(&reservation), 900 * US);
+	reservation.drop_ns = 1 * US;
+	KUNIT_EXPECT_EQ(test, cbmm_reservation_saves(&reservation), 1400 * US);
+
+	KUNIT_EXPECT_EQ(test, cbmm_refill_rest(60 * US, &savings), 65 * US);
+	KUNIT_EXPECT_EQ(test, savings, 35 * US);
+	KUNIT_EXPECT_EQ(test, cbmm_refill_rest(60 * US, &savings), cbmm_own_rest(60 * US));
+	KUNIT_EXPECT_EQ(test, savings, 35 * US);
 }
 
 static struct kunit_case cbmm_growth_cases[] = {
@@ -519,6 +537,7 @@ static struct kunit_case cbmm_growth_cases[] = {
 	KUNIT_CASE(collapse_in_pieces_zeroes_nothing_twice),
 	KUNIT_CASE(promotion_goes_by_short_steps),
 	KUNIT_CASE(own_promotion_takes_a_tenth),
+	KUNIT_CASE(own_promotion_spends_savings_on_the_stock),
 	{}
 };
 

@@ -83,7 +83,8 @@ struct cbmm_process {
  * @zeroed_by_alloc: the allocator zeroes all of every page, as with init_on_alloc
  * @populating: fault: made by eager paging, a pin or prefaulting, and not by a touch
  * @pinning: fault: made by a long-term pin
- * @grows: fault: a density row covers it; collapse: it would be made in pieces
+ * @grows: fault: a density row covers it; collapse: it would be made in pieces;
+ *	supply: it is for new memory, on a full node
  * @sparse: fault, collapse: it grows, and is not yet believed dense
  * @address: the start of the memory in question
  * @size: its size in bytes
@@ -114,7 +115,7 @@ struct cbmm_process {
  * @unit_ns: learned: copying a base page (collapse, step), populating one (eager),
  *	moving one (supply), or zeroing a huge page in the background (prezeroing)
  * @hold_ns: learned: how long compaction keeps mapped pages from their owners at a time
- * @drop_ns: learned: dropping a base page of cache
+ * @drop_ns: learned: dropping a base page of cache; reserve: 0 if the node need not
  * @droppable: supply: base pages of cold, clean and unprotected cache
  */
 struct cbmm_inputs {

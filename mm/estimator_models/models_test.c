@@ -509,6 +509,32 @@ static void supply_drops_cache_only_for_room(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_MEMORY);
 }
 
+static void supply_drops_cache_for_memory_that_grows(struct kunit *test)
+{
+	struct cbmm_estimate e = block_to_supply(SZ_1G);
+	u64 rank;
+
+	e.in.grows = true;
+	KUNIT_EXPECT_EQ(test, ask(&cbmm_supply_model, &e), CBMM_REASON_PAYS);
+	KUNIT_EXPECT_EQ(test, cbmm_pages_to_drop(&e.in), 400);
+	KUNIT_EXPECT_EQ(test, e.cost, 4960 * US);
+
+	/* The search prefers cache to pages that must be moved. */
+	rank = cbmm_block_rank(&e.in);
+	e.in.droppable = 500;
+	KUNIT_EXPECT_LT(test, cbmm_block_rank(&e.in), rank);
+}
+
+static void supply_takes_turns_as_long_as_a_stall(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, cbmm_supply_turn_ns(50 * US), 50 * US);
+	KUNIT_EXPECT_EQ(test, cbmm_supply_turn_ns(0), CBMM_LEAST_TURN_NS);
+	KUNIT_EXPECT_EQ(test, cbmm_supply_turn_ns(CBMM_NO_LIMIT), CBMM_SUPPLY_TURN_NS);
+	KUNIT_EXPECT_EQ(test, cbmm_pages_within(50 * US, 6 * US, CBMM_MOVE_PIECE), 8);
+	KUNIT_EXPECT_EQ(test, cbmm_pages_within(50 * US, 0, CBMM_MOVE_PIECE), CBMM_MOVE_PIECE);
+	KUNIT_EXPECT_EQ(test, cbmm_pages_within(50 * US, 1 * MS, CBMM_MOVE_PIECE), CBMM_LEAST_PIECE);
+}
+
 static void supply_costs_more_as_cache_is_missed(struct kunit *test)
 {
 	struct cbmm_estimate e = block_to_supply(SZ_1M);
@@ -595,6 +621,8 @@ static struct kunit_case cbmm_models_cases[] = {
 	KUNIT_CASE(promotion_takes_turns_and_rests),
 	KUNIT_CASE(promotion_takes_work_before_surveys),
 	KUNIT_CASE(supply_drops_cache_only_for_room),
+	KUNIT_CASE(supply_drops_cache_for_memory_that_grows),
+	KUNIT_CASE(supply_takes_turns_as_long_as_a_stall),
 	KUNIT_CASE(supply_costs_more_as_cache_is_missed),
 	KUNIT_CASE(pool_is_capped_and_shrinks_by_halves),
 	KUNIT_CASE(pool_is_shared_among_users),

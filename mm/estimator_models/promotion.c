@@ -15,7 +15,7 @@
 #define OWN_PERCENT	10
 /* The interrupt that starts a process's own step, and the way to it. Not learned. */
 #define OWN_START_NS	5000
-#define MIN_OWN_NAP_NS	(100 * NSEC_PER_USEC)
+#define MIN_OWN_NAP_NS	(50 * NSEC_PER_USEC)
 #define LONG_TURN_NS	(500 * NSEC_PER_USEC)
 #define IDLE_POLL_NS	(10 * NSEC_PER_MSEC)
 
@@ -41,6 +41,12 @@ bool cbmm_may_pass(const struct cbmm_estimate *e, enum cbmm_reason reason, bool 
 	default:
 		return false;
 	}
+}
+
+/* For a process that never pauses. Promotion in pieces holds up no fault, and can begin sooner. */
+u32 cbmm_max_unsettled_ms(bool grows)
+{
+	return grows ? 250 : 1000;
 }
 
 /* Nothing tells us when memory is freed or a child exits: ask again, ever less often. */
@@ -120,6 +126,17 @@ u32 cbmm_piece_pages(u64 copy_ns)
 u64 cbmm_own_rest(u64 spent_ns)
 {
 	return (spent_ns + OWN_START_NS) * 100 / OWN_PERCENT;
+}
+
+/* After a turn at the stock for its faults. While savings last, it keeps half of its time. */
+u64 cbmm_refill_rest(u64 spent_ns, u64 *savings_ns)
+{
+	u64 cost = spent_ns + OWN_START_NS;
+
+	if (*savings_ns < cost)
+		return cbmm_own_rest(spent_ns);
+	*savings_ns -= cost;
+	return cost;
 }
 
 /* Interrupts take some of a nap, which must not leave it just short. */

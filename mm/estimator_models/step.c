@@ -38,6 +38,12 @@ u32 cbmm_piece_length(u32 earned, u32 allowed, u32 room, u32 random)
 	return room <= most ? room : most - random % min(most, 4U);
 }
 
+/* What a reservation spares: a fault for each page to come, and on a full node its reclaim. */
+u64 cbmm_reservation_saves(const struct cbmm_inputs *in)
+{
+	return (FAULT_NS + in->drop_ns) * in->untouched;
+}
+
 static void price_step(struct cbmm_estimate *e)
 {
 	const struct cbmm_inputs *in = &e->in;

@@ -21,6 +21,7 @@ struct cbmm_order cbmm_order_of(struct mm_struct *mm, int node, u64 worth_ns)
 
 	return (struct cbmm_order) {
 		.worth_ns = worth_ns,
+		.turn_ns = CBMM_SUPPLY_TURN_NS,
 		.effort = &efforts[(user + node) % ARRAY_SIZE(efforts)],
 		.mm = mm,
 		.may_drop = true,

@@ -14,15 +14,19 @@ struct cbmm_effort {
 /**
  * struct cbmm_order - a request for huge pages to be made
  * @worth_ns: what one would gain
+ * @turn_ns: for how long at a time it may hold a busy CPU
  * @effort: of the user who asks
  * @mm: the process that asks, which may be gone; only compared
  * @may_drop: page cache may be dropped for it
+ * @grows: it is for new memory, and not to replace base pages
  */
 struct cbmm_order {
 	u64 worth_ns;
+	u64 turn_ns;
 	struct cbmm_effort *effort;
 	const struct mm_struct *mm;
 	bool may_drop;
+	bool grows;
 };
 
 /**

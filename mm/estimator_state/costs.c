@@ -23,6 +23,7 @@
 #define PRIOR_ALLOC_NS_PER_PAGE		8
 #define PRIOR_ZERO_NS_PER_4K		200
 #define PRIOR_COPY_NS_PER_4K		500
+#define PRIOR_PIECE_NS_PER_4K	3000
 /* High, since the first steps must keep to the stall row too */
 #define PRIOR_STEP_NS_PER_4K		800
 #define PRIOR_MAP_NS			1300
@@ -49,8 +50,9 @@ static u64 prior(enum cbmm_cost which)
 
 	switch (which) {
 	case CBMM_COST_COPY:
-	case CBMM_COST_PIECE:
 		return PRIOR_COPY_NS_PER_4K * units;
+	case CBMM_COST_PIECE:
+		return PRIOR_PIECE_NS_PER_4K * units;
 	case CBMM_COST_POPULATE:
 		return PRIOR_MAP_NS + PRIOR_ZERO_NS_PER_4K * units;
 	case CBMM_COST_STEP:

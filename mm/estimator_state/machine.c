@@ -72,6 +72,12 @@ unsigned long cbmm_node_spare(int node)
 	return free_above(node, 2);
 }
 
+/* Does kswapd hold free memory where it is? A boost takes that to 2.5 times its watermark. */
+bool cbmm_node_is_full(int node)
+{
+	return !free_above(node, 3);
+}
+
 static unsigned long cgroup_headroom(struct mm_struct *mm, bool may_reclaim)
 {
 	unsigned long least = PAGE_COUNTER_MAX;

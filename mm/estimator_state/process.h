@@ -81,6 +81,10 @@ struct cbmm_promotion {
  * @latest_end: and its end
  * @no_step_until: one was refused
  * @no_reservation_until: likewise
+ * @refused_block: where the latest of either was
+ * @refill_until: a fault has wanted a page of the stock, and so the process pays for more
+ * @refill_node: of that stock
+ * @savings_ns: what reservations from the stock have saved it, less what it has paid with that
  * @guesses: block number to struct cbmm_guess
  * @nr_guesses: their number
  * @link: in a list of estimator_actions/take_back.c, which owns the rest
@@ -94,6 +98,10 @@ struct cbmm_growth {
 	unsigned long latest_end;
 	unsigned long no_step_until;
 	unsigned long no_reservation_until;
+	unsigned long refused_block;
+	unsigned long refill_until;
+	int refill_node;
+	u64 savings_ns;
 	struct xarray guesses;
 	atomic_t nr_guesses;
 	struct list_head link;

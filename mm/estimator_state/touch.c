@@ -184,10 +184,11 @@ bool cbmm_follows_full_block(const struct vm_fault *vmf)
 	       block_behind_holds_data(vmf, index ? -1 : 1, BLOCK_SAMPLES, 0);
 }
 
-bool cbmm_follows_dense_block(const struct vm_fault *vmf, int direction)
+/* On either side, since a heap of mappings grows downwards while each of them fills upwards. */
+bool cbmm_has_dense_neighbour(const struct vm_fault *vmf)
 {
-	return block_behind_holds_data(vmf, direction, CBMM_NEIGHBOUR_SAMPLES,
-				       CBMM_NEIGHBOUR_BLANKS);
+	return block_behind_holds_data(vmf, 1, CBMM_NEIGHBOUR_SAMPLES, CBMM_NEIGHBOUR_BLANKS) ||
+	       block_behind_holds_data(vmf, -1, CBMM_NEIGHBOUR_SAMPLES, CBMM_NEIGHBOUR_BLANKS);
 }
 
 /* In the block of @address, whichever VMAs they are in. */

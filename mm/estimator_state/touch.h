@@ -18,7 +18,7 @@ struct cbmm_touch cbmm_locate_touch(struct vm_fault *vmf);
 unsigned int cbmm_run_behind(struct vm_fault *vmf, int direction);
 unsigned int cbmm_room_ahead(struct vm_fault *vmf, int direction, unsigned int most);
 bool cbmm_follows_full_block(const struct vm_fault *vmf);
-bool cbmm_follows_dense_block(const struct vm_fault *vmf, int direction);
+bool cbmm_has_dense_neighbour(const struct vm_fault *vmf);
 bool cbmm_holds_data(struct vm_area_struct *vma, unsigned long address);
 bool cbmm_holds_zeroes(struct vm_area_struct *vma, unsigned long address);
 unsigned int cbmm_pages_written(struct mm_struct *mm, unsigned long address);

@@ -7,14 +7,15 @@
 /* Could the shared zero page stand in for this one? */
 static inline bool cbmm_page_is_zero(struct page *page)
 {
-	void *bytes;
+	unsigned long *words;
 	bool zero;
 
 	if (PageHWPoison(page))
 		return false;
-	bytes = kmap_local_page(page);
-	zero = !memchr_inv(bytes, 0, PAGE_SIZE);
-	kunmap_local(bytes);
+	words = kmap_local_page(page);
+	/* Most pages in use show it at once, in a fraction of the call's time. */
+	zero = !READ_ONCE(*words) && !memchr_inv(words, 0, PAGE_SIZE);
+	kunmap_local(words);
 	return zero;
 }
 

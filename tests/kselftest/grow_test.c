@@ -254,10 +254,22 @@ TEST_F(grow, run_of_zeroes_earns_steps_and_keeps_them_under_later_data)
 	EXPECT_EQ(cleared, resident_bytes(start, cleared));
 }
 
+FIXTURE_VARIANT(ragged) { bool descends; };
+CBMM_FIXTURE(ragged)
+FIXTURE_VARIANT_ADD(ragged, in_one_heap) { false };
+/* Each lies below the last, and is filled upwards. */
+FIXTURE_VARIANT_ADD(ragged, in_arenas) { true };
+
+static char *carved(char *start, size_t offset, bool descends)
+{
+	return start + (descends ? LENGTH - BLOCK - offset / BLOCK * BLOCK + offset % BLOCK : offset);
+}
+
 /* As jemalloc carves slabs: in short runs, and the gaps are filled later. */
-TEST_F(grow, ragged_runs_follow_a_dense_block)
+TEST_F(ragged, runs_follow_a_dense_block)
 {
 	const size_t slab = 16 * PAGE, behind = 8 * slab;
+	const bool descends = variant->descends;
 	long faults = 0, early = 0;
 	char *start;
 
@@ -266,14 +278,15 @@ TEST_F(grow, ragged_runs_follow_a_dense_block)
 	for (size_t offset = 0; offset < LENGTH; offset += slab) {
 		if (offset == BLOCK)
 			faults = page_faults();
-		touch(start + offset, slab - 3 * PAGE, PAGE);
+		touch(carved(start, offset, descends), slab - 3 * PAGE, PAGE);
 		if (offset >= behind)
-			touch(start + offset - behind + slab - 3 * PAGE, 3 * PAGE, PAGE);
+			touch(carved(start, offset - behind, descends) + slab - 3 * PAGE, 3 * PAGE,
+			      PAGE);
 	}
 	EXPECT_LE(page_faults() - faults, FEW(PAGES - BLOCK_PAGES));
 	/* The samples depend on the address, and may be unlucky in a block. */
 	for (int block = 1; block < BLOCKS; block++)
-		early += folio_size(start + block * BLOCK + 4 * slab) == BLOCK;
+		early += folio_size(carved(start, block * BLOCK + 4 * slab, descends)) == BLOCK;
 	EXPECT_GE(early, BLOCKS / 2);
 }
 

@@ -195,6 +195,38 @@ TEST_F(own_work, is_not_awaited_from_a_sleeper_in_a_throttled_cgroup)
 	finish(spinner);
 }
 
+static pthread_barrier_t turn_over;
+
+static void *spin_and_sleep(void *unused)
+{
+	keep_busy(10 * MS);
+	pthread_barrier_wait(&turn_over);
+	pause();
+	return NULL;
+}
+
+/* As a runtime's work moves on. Whichever thread had the promotion is soon asleep for good. */
+TEST_F(own_work, passes_from_thread_to_thread)
+{
+	const size_t length = LENGTH / 2;
+	char *start = start_job(length / BLOCK);
+	long own_work = vmstat("cbmm_promote_own_us"), end;
+	long promoter = kernel_threads_ns("kpromoted");
+	pthread_t thread;
+
+	pthread_barrier_init(&turn_over, NULL, 2);
+	load_latency("");
+	end = clock_ns(CLOCK_MONOTONIC) + spin_limit() / 4;
+	while (huge_bytes(start, length) < length && clock_ns(CLOCK_MONOTONIC) < end) {
+		ASSERT_EQ(0, pthread_create(&thread, NULL, spin_and_sleep, NULL));
+		pthread_barrier_wait(&turn_over);
+	}
+	EXPECT_EQ(length, huge_bytes(start, length));
+	EXPECT_TRUE(holds(start, length, TAG));
+	EXPECT_GT((vmstat("cbmm_promote_own_us") - own_work) * 1000,
+		  2 * (kernel_threads_ns("kpromoted") - promoter));
+}
+
 #define WRITTEN (4 * BLOCK)
 
 static struct writer {

@@ -125,6 +125,42 @@ TEST_F(supply, busy_process_becomes_huge)
 	expect_huge_and_harmless(_metadata, start, harm);
 }
 
+/* It computes between its touches, as a service does. With promotion off, nothing is copied. */
+TEST_F(supply, busy_process_grows_into_pages_that_it_pays_for)
+{
+	const size_t blocks = 2 * BLOCKS, length = blocks * BLOCK, piece = BLOCK / 16;
+	long reserved = 0, made, used;
+	struct harm harm;
+	char *start;
+
+	NEED_DISK_AND_SWAP();
+	set_number(SYSCTL_VM "swappiness", 0);
+	set(CBMM "models/promote", "0");
+	load_growing("");
+	fill_with_cache(CACHE);
+	start = map_blocks(blocks);
+	harm = harm_so_far();
+	made = kernel_threads_ns("kpromoted");
+	used = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	for (size_t offset = 0; offset < length; offset += piece) {
+		fill_words(start + offset, piece, TAG + offset);
+		keep_busy(debugging_kernel() ? 20 * MS : MS);
+	}
+	made = kernel_threads_ns("kpromoted") - made;
+	used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used;
+
+	for (size_t block = 0; block < blocks; block++)
+		reserved += folio_size(start + block * BLOCK + BLOCK / 2) == BLOCK;
+	ksft_print_msg("%ld blocks reserved: kpromoted %ld us, the process %ld us\n", reserved,
+		       made / 1000, used / 1000);
+	fflush(stdout);
+	EXPECT_GE(reserved, blocks / 3);
+	EXPECT_LT(made, used / 2);
+	EXPECT_TRUE(holds(start, length, TAG));
+	EXPECT_EQ(harm.swapped, harm_so_far().swapped);
+	EXPECT_EQ(harm.compacted, harm_so_far().compacted);
+}
+
 TEST_F(supply, tiny_benefit_buys_nothing)
 {
 	unsigned long frames[BLOCKS];
