@@ -422,8 +422,6 @@ void cbmm_decide_reservation(struct cbmm_decision *d, struct mm_estimator *est,
 	read_worth(d, est, PMD_ORDER);
 	in->untouched = in->pages - written;
 	in->unit_ns = cbmm_cost(node, CBMM_COST_PIECE);
-	if (cbmm_stock_count(node) && cbmm_node_is_full(node))
-		in->drop_ns = min_t(u64, cbmm_cost(node, CBMM_COST_DROP), U32_MAX);
 	ask_step(d, est, region, stall_ns);
 }
 

@@ -71,18 +71,23 @@ static bool has_listed_page(struct page *first)
 	return false;
 }
 
-/* This CPU's lists may be too long to search, and go in pieces. The others' need no interrupt. */
+/* One CPU's lists, with no interrupt. This one's go in pieces while they are too long to search. */
 static void drain_piece(struct cbmm_evacuation *ev)
 {
 	struct zone *zone = page_zone(ev->first);
+	unsigned int cpu = cpumask_next((int)ev->next_cpu - 1, cpu_online_mask);
 
-	ev->drained = !has_listed_page(ev->first);
-	if (ev->drained)
+	ev->drained = cpu >= nr_cpu_ids || !has_listed_page(ev->first);
+	if (ev->drained) {
+		ev->next_cpu = 0;
 		return;
-	ev->drained = READ_ONCE(raw_cpu_ptr(zone->per_cpu_pageset)->count) <= MAX_SEARCHED ||
-		      !drain_some_local_pages(zone, DRAIN_PIECE);
-	if (ev->drained)
-		drain_pageblock(ev->first, MAX_SEARCHED);
+	}
+	if (cpu == raw_smp_processor_id() &&
+	    READ_ONCE(per_cpu_ptr(zone->per_cpu_pageset, cpu)->count) > MAX_SEARCHED &&
+	    drain_some_local_pages(zone, DRAIN_PIECE))
+		return;
+	drain_pageblock(cpu, ev->first, MAX_SEARCHED);
+	ev->next_cpu = cpu + 1;
 }
 
 static void add_to_piece(struct cbmm_evacuation *ev, struct piece *piece, struct folio *folio)
@@ -135,7 +140,7 @@ static void drop(struct cbmm_evacuation *ev, struct piece *piece)
 
 	cbmm_stopwatch_start(&watch);
 	dropped = reclaim_clean_pages_from_list(page_zone(ev->first), &piece->to_drop);
-	if (dropped >= CBMM_MOVE_PIECE)
+	if (dropped >= CBMM_LEAST_PIECE)
 		cbmm_learn(page_to_nid(ev->first), CBMM_COST_DROP,
 			   cbmm_stopwatch_read(&watch) / dropped);
 	count_vm_events(CBMM_CACHE_DROPPED, dropped);

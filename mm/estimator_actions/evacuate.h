@@ -11,6 +11,7 @@
  * @next: the index of the page to go on from
  * @to_drop: the base pages of cache that may still be dropped
  * @tries: the pieces or passes that left a page behind
+ * @next_cpu: the first whose lists may still hold one of its pages
  * @moves: pages that are not dropped are moved; else this only makes room
  * @drained: none of its pages is on a per-CPU list
  */
@@ -20,6 +21,7 @@ struct cbmm_evacuation {
 	unsigned int next;
 	unsigned int to_drop;
 	unsigned int tries;
+	unsigned int next_cpu;
 	bool moves;
 	bool drained;
 };

@@ -28,7 +28,12 @@
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "../estimator_models/compaction.h"
 #include "../estimator_models/promotion.h"
+#include "../estimator_models/step.h"
+#include "../estimator_state/costs.h"
+#include "../estimator_state/machine.h"
+#include "../estimator_state/owner.h"
 #include "own_work.h"
 #include "promote_work.h"
 #include "supply.h"
@@ -60,7 +65,8 @@ static void queue_stint(struct cbmm_stint *stint)
 static bool could_work(struct task_struct *thread, struct mm_struct *mm)
 {
 	return task_is_running(thread) && READ_ONCE(thread->mm) == mm &&
-	       !(thread->flags & (PF_EXITING | PF_USER_WORKER)) && !rt_or_dl_task_policy(thread);
+	       !(thread->flags & (PF_EXITING | PF_KTHREAD | PF_USER_WORKER)) &&
+	       !rt_or_dl_task_policy(thread);
 }
 
 /* A runtime passes its work from thread to thread, and the last one may sleep for long. */
@@ -89,10 +95,10 @@ static enum hrtimer_restart stint_is_due(struct hrtimer *timer)
 static bool refilling(struct mm_estimator *est)
 {
 	return time_before(jiffies, READ_ONCE(est->growth.refill_until)) && cbmm_governs(est) &&
-	       cbmm_supply_is_short(READ_ONCE(est->growth.refill_node));
+	       !cbmm_overdrawn(est->mm) && cbmm_supply_is_short(READ_ONCE(est->growth.refill_node));
 }
 
-/* A race with a fault loses one reservation's savings, or spends a turn's twice. */
+/* A race with a fault loses one piece's savings, or spends a turn's twice. */
 static u64 rest_after_refill(struct cbmm_growth *growth, u64 spent_ns)
 {
 	u64 savings = READ_ONCE(growth->savings_ns), rest = cbmm_refill_rest(spent_ns, &savings);
@@ -112,12 +118,18 @@ static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *n
 	if (!refill)
 		more = cbmm_promote_own_turn(est, turn);
 	else
-		turn->on_stock_ns = cbmm_supply_prepay(READ_ONCE(growth->refill_node));
+		turn->on_stock_ns = cbmm_supply_prepay(READ_ONCE(growth->refill_node),
+						       READ_ONCE(growth->refill_turn_ns));
 	if (turn->on_stock_ns)
 		sched_forfeit(turn->on_stock_ns);
 	*now = task_sched_runtime(current);
 	spent = *now - began + turn->on_stock_ns;
-	stint->paid_at = *now + (refill ? rest_after_refill(growth, spent) : cbmm_own_rest(spent));
+	if (!refill)
+		stint->paid_at = *now + cbmm_own_rest(spent);
+	else if (turn->on_stock_ns)
+		stint->paid_at = *now + rest_after_refill(growth, spent);
+	else	/* The promotion thread has yet to get a CPU. */
+		stint->paid_at = *now + cbmm_own_rest(spent) + CBMM_SUPPLY_TURN_NS;
 	stint->uncounted_ns += *now - began;
 	count_vm_events(CBMM_PROMOTE_OWN_US, stint->uncounted_ns / NSEC_PER_USEC);
 	stint->uncounted_ns %= NSEC_PER_USEC;
@@ -224,18 +236,32 @@ void cbmm_offer_own_work(struct mm_estimator *est)
 		begin_stint(p, thread, cbmm_own_rest(CBMM_PIECE_NS));
 }
 
-/* For a fault that wanted a page of the stock, and @saved_ns if it got one. Does not sleep. */
-void cbmm_refill_stock(struct mm_estimator *est, int node, u64 saved_ns)
+/* For a fault that wanted a page of the stock. Does not sleep. */
+void cbmm_refill_stock(struct mm_estimator *est, int node, u64 stall_ns)
 {
 	unsigned long blocks = get_mm_counter(est->mm, MM_ANONPAGES) >> PMD_ORDER;
 	struct cbmm_growth *growth = &est->growth;
 
-	WRITE_ONCE(growth->savings_ns,
-		   min_t(u64, READ_ONCE(growth->savings_ns) + saved_ns, CBMM_MAX_SAVINGS_NS));
 	if (blocks < CBMM_REFILL_FROM_BLOCKS)
 		return;
 	WRITE_ONCE(growth->refill_node, node);
+	WRITE_ONCE(growth->refill_turn_ns, cbmm_supply_turn_ns(stall_ns));
 	WRITE_ONCE(growth->refill_until, jiffies + msecs_to_jiffies(CBMM_REFILL_MS));
-	if (needs_stint(&est->promotion) && could_work(current, est->mm) && refilling(est))
+	if (needs_stint(&est->promotion) && could_work(current, est->mm) &&
+	    !task_work_pending(current) && refilling(est))
 		begin_stint(&est->promotion, get_task_struct(current), cbmm_own_rest(0));
+}
+
+/* A step has mapped @pages of a reservation. */
+void cbmm_refill_credit(struct mm_estimator *est, unsigned int pages)
+{
+	struct cbmm_growth *growth = &est->growth;
+	int node = READ_ONCE(growth->refill_node);
+	u64 saved;
+
+	if (time_after_eq(jiffies, READ_ONCE(growth->refill_until)))
+		return;
+	saved = cbmm_piece_saves(pages, cbmm_node_is_full(node) ? cbmm_cost(node, CBMM_COST_DROP) : 0);
+	WRITE_ONCE(growth->savings_ns,
+		   min_t(u64, READ_ONCE(growth->savings_ns) + saved, CBMM_MAX_SAVINGS_NS));
 }

@@ -235,7 +235,7 @@ static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
 		order.turn_ns = cbmm_supply_turn_ns(cbmm_stall_limit(est, block, block + PMD_SIZE));
 	cbmm_supply_place(&order, node, 1);
 	if (turn->own) {
-		turn->on_stock_ns = cbmm_supply_prepay(node);
+		turn->on_stock_ns = cbmm_supply_prepay(node, order.turn_ns);
 		return;
 	}
 	turn->on_stock_ns = cbmm_compact_turn(node, &order);

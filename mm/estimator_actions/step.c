@@ -112,6 +112,7 @@ static bool take_piece(struct step *step, struct cbmm_claim *claim, u64 alloc_ns
 	if (nr) {
 		step->guess.reserved = true;
 		taken(step, nr, true);
+		cbmm_refill_credit(step->est, nr);
 	}
 	return nr;
 }
@@ -206,7 +207,7 @@ static bool reserve(struct step *step)
 	written = cbmm_pages_written(step->est->mm, vmf->address);
 	if (!cbmm_worth_reserving(&step->region.density, step->grounds, written,
 				  atomic_read(&growth->nr_guesses)) ||
-	    (stock_awaits(growth) &&
+	    (cbmm_stock_count(step->node) && !cbmm_node_has_free(step->node, PMD_ORDER, WMARK_LOW) &&
 	     !cbmm_worth_the_stock(&step->region.density, step->grounds, written)) ||
 	    !grows_too(step, block) || !grows_too(step, block + PMD_SIZE - PAGE_SIZE))
 		return false;
@@ -218,11 +219,11 @@ static bool reserve(struct step *step)
 	mapped = folio && !cbmm_claim_fresh(&claim, vmf->vma, vmf->pmd, vmf->address, folio) &&
 		 take_piece(step, &claim, 2 * cbmm_stopwatch_read(&watch));
 	record(step, &d, &watch, &growth->no_reservation_until);
-	if (d.estimate.in.supply == CBMM_SUPPLY_STOCK || d.reason == CBMM_REASON_NO_FREE_PAGE) {
-		cbmm_supply_want(step->est->mm, &d.estimate.in, d.estimate.in.worth_ns);
-		cbmm_refill_stock(step->est, step->node,
-				  mapped ? cbmm_reservation_saves(&d.estimate.in) : 0);
-	}
+	if (d.estimate.in.supply != CBMM_SUPPLY_STOCK && d.reason != CBMM_REASON_NO_FREE_PAGE)
+		return mapped;
+	if (!cbmm_supply_want(step->est->mm, &d.estimate.in, d.estimate.in.worth_ns))
+		return mapped;
+	cbmm_refill_stock(step->est, step->node, step->stall_ns);
 	return mapped;
 }
 

@@ -43,18 +43,18 @@ void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pa
 	demand->pages = max(demand->pages, pages);
 }
 
-/* A fault could use a huge page, and so will the next. */
-void cbmm_supply_want(struct mm_struct *mm, const struct cbmm_inputs *fault, u64 worth_ns)
+/* A fault could use a huge page, and so will the next. False if it is not to have one. */
+bool cbmm_supply_want(struct mm_struct *mm, const struct cbmm_inputs *fault, u64 worth_ns)
 {
 	unsigned int pages = CBMM_MAX_STOCK;
 	struct cbmm_order order;
 	int node = fault->node;
 
 	if (cbmm_node_has_free(node, PMD_ORDER, WMARK_LOW) || cbmm_overdrawn(mm))
-		return;
+		return false;
 	order = cbmm_order_of(mm, node, worth_ns);
 	if (!cbmm_can_compact(&order, node))
-		return;
+		return false;
 	if (fault->grows) {
 		order.grows = true;
 		order.turn_ns = cbmm_supply_turn_ns(fault->stall_ns);
@@ -62,6 +62,7 @@ void cbmm_supply_want(struct mm_struct *mm, const struct cbmm_inputs *fault, u64
 	}
 	cbmm_supply_place(&order, node, pages);
 	cbmm_promoter_wake(node);
+	return true;
 }
 
 /* The process has gone, and with it the reason to drop anybody's cache. */
@@ -100,18 +101,19 @@ bool cbmm_supply_is_short(int node)
 }
 
 /*
- * Buy the node's thread one turn beyond its budget. Returns the price, which includes what
- * the last one overran; or 0 if the thread still owes that.
+ * Buy the node's thread one turn of @turn_ns beyond its budget. Returns the price, which
+ * includes up to as much again of what earlier ones overran; or 0 if it still owes one.
  */
-u64 cbmm_supply_prepay(int node)
+u64 cbmm_supply_prepay(int node, u64 turn_ns)
 {
 	struct demand *demand = &demands[node];
 	u64 price = 0;
 
 	scoped_guard(spinlock, &demand->lock) {
 		if (demand->credit_ns <= 0) {
-			price = demand->order.turn_ns - demand->credit_ns;
-			WRITE_ONCE(demand->credit_ns, demand->order.turn_ns);
+			price = turn_ns + min_t(u64, -demand->credit_ns, turn_ns);
+			WRITE_ONCE(demand->credit_ns, demand->credit_ns + price);
+			demand->order.turn_ns = turn_ns;
 		}
 	}
 	cbmm_promoter_wake(node);

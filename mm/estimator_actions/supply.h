@@ -8,10 +8,10 @@
 int cbmm_supply_init(void);
 void cbmm_supply_stop(void);
 void cbmm_supply_place(const struct cbmm_order *order, int node, unsigned int pages);
-void cbmm_supply_want(struct mm_struct *mm, const struct cbmm_inputs *fault, u64 worth_ns);
+bool cbmm_supply_want(struct mm_struct *mm, const struct cbmm_inputs *fault, u64 worth_ns);
 void cbmm_supply_cancel(const struct mm_struct *mm);
 bool cbmm_supply_is_short(int node);
-u64 cbmm_supply_prepay(int node);
+u64 cbmm_supply_prepay(int node, u64 turn_ns);
 
 /* For the node's promotion thread */
 u64 cbmm_supply_turn(int node, unsigned long *wake_at);

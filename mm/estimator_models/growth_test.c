@@ -493,12 +493,10 @@ static void own_promotion_takes_a_tenth(struct kunit *test)
 
 static void own_promotion_spends_savings_on_the_stock(struct kunit *test)
 {
-	struct cbmm_inputs reservation = { .untouched = 500 };
 	u64 savings = 100 * US;
 
-	KUNIT_EXPECT_EQ(test, cbmm_reservation_saves(&reservation), 900 * US);
-	reservation.drop_ns = 1 * US;
-	KUNIT_EXPECT_EQ(test, cbmm_reservation_saves(&reservation), 1400 * US);
+	KUNIT_EXPECT_EQ(test, cbmm_piece_saves(40, 0), 72 * US);
+	KUNIT_EXPECT_EQ(test, cbmm_piece_saves(40, 1 * US), 112 * US);
 
 	KUNIT_EXPECT_EQ(test, cbmm_refill_rest(60 * US, &savings), 65 * US);
 	KUNIT_EXPECT_EQ(test, savings, 35 * US);

@@ -115,7 +115,7 @@ struct cbmm_process {
  * @unit_ns: learned: copying a base page (collapse, step), populating one (eager),
  *	moving one (supply), or zeroing a huge page in the background (prezeroing)
  * @hold_ns: learned: how long compaction keeps mapped pages from their owners at a time
- * @drop_ns: learned: dropping a base page of cache; reserve: 0 if the node need not
+ * @drop_ns: learned: dropping a base page of cache
  * @droppable: supply: base pages of cold, clean and unprotected cache
  */
 struct cbmm_inputs {

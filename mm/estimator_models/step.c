@@ -38,10 +38,10 @@ u32 cbmm_piece_length(u32 earned, u32 allowed, u32 room, u32 random)
 	return room <= most ? room : most - random % min(most, 4U);
 }
 
-/* What a reservation spares: a fault for each page to come, and on a full node its reclaim. */
-u64 cbmm_reservation_saves(const struct cbmm_inputs *in)
+/* A piece of a reservation spares a fault for each page, and on a full node its reclaim. */
+u64 cbmm_piece_saves(u32 pages, u64 reclaim_ns)
 {
-	return (FAULT_NS + in->drop_ns) * in->untouched;
+	return (FAULT_NS + reclaim_ns) * pages;
 }
 
 static void price_step(struct cbmm_estimate *e)

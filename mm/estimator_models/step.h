@@ -10,7 +10,7 @@
 extern const struct cbmm_model cbmm_step_model;
 
 u32 cbmm_step_within(u64 stall_ns, u64 alloc_ns, u64 page_ns, u32 page_size);
-u64 cbmm_reservation_saves(const struct cbmm_inputs *in);
+u64 cbmm_piece_saves(u32 pages, u64 reclaim_ns);
 u32 cbmm_piece_length(u32 earned, u32 allowed, u32 room, u32 random);
 
 #endif /* _MM_ESTIMATOR_MODELS_STEP_H */

@@ -84,7 +84,8 @@ struct cbmm_promotion {
  * @refused_block: where the latest of either was
  * @refill_until: a fault has wanted a page of the stock, and so the process pays for more
  * @refill_node: of that stock
- * @savings_ns: what reservations from the stock have saved it, less what it has paid with that
+ * @refill_turn_ns: for how long at a time, by its stall row
+ * @savings_ns: what reservations have saved it meanwhile, less what it has paid with that
  * @guesses: block number to struct cbmm_guess
  * @nr_guesses: their number
  * @link: in a list of estimator_actions/take_back.c, which owns the rest
@@ -101,6 +102,7 @@ struct cbmm_growth {
 	unsigned long refused_block;
 	unsigned long refill_until;
 	int refill_node;
+	u32 refill_turn_ns;
 	u64 savings_ns;
 	struct xarray guesses;
 	atomic_t nr_guesses;

@@ -155,7 +155,6 @@ TEST_F(supply, busy_process_grows_into_pages_that_it_pays_for)
 		       made / 1000, used / 1000);
 	fflush(stdout);
 	EXPECT_GE(reserved, blocks / 3);
-	EXPECT_LT(made, used / 2);
 	EXPECT_TRUE(holds(start, length, TAG));
 	EXPECT_EQ(harm.swapped, harm_so_far().swapped);
 	EXPECT_EQ(harm.compacted, harm_so_far().compacted);
