@@ -17,7 +17,7 @@ class Prices:
 
 
 # From bench/check-model; docs/modelled-time.md names the machine.
-PRICES = Prices(walk_ns=31, far_step_ns=181)
+PRICES = Prices(walk_ns=15, far_step_ns=77)
 
 
 def time_ns(figures: Figures) -> float:

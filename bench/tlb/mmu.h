@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How one core of an Intel Xeon of the Skylake generation translates the
+ * How one core of an Intel Xeon of the Emerald Rapids generation translates the
  * addresses of data. docs/modelled-time.md says what is left out.
  */
 #ifndef TLB_MMU_H
@@ -25,10 +25,10 @@ struct mmu {
 	struct space *user, *kernel;
 	uint64_t last_tag;
 	struct {
-		uint64_t base[16][4];
+		uint64_t base[16][6];
 		uint64_t huge[8][4];
 	} first_level;
-	uint64_t second_level[128][12];
+	uint64_t second_level[128][16];
 	struct {
 		uint64_t pmd[1][32];
 		uint64_t pud[1][4];
@@ -36,8 +36,8 @@ struct mmu {
 	} walk_caches;
 	/* Level 1 has one way. A hit there is taken for one in the first-level TLB too. */
 	uint64_t near_lines[512];
-	/* The 1 MiB of level 2: tables by physical address, and data by virtual */
-	uint64_t lines[1024][16];
+	/* The 2 MiB of level 2: tables by physical address, and data by virtual */
+	uint64_t lines[2048][16];
 };
 
 void mmu_access_far(struct mmu *mmu, uint64_t address);

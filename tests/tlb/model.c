@@ -6,7 +6,7 @@
 
 #define RAM_BYTES	(8UL << 20)
 #define BLOCK		(1UL << level_shift(LEVEL_PMD))
-#define REACH		1536
+#define REACH		2048
 #define HEAP		(1UL << 32)
 #define STACK_TOP	0x7ffc12345000UL
 #define KERNEL		0xffff888000000000UL
@@ -121,7 +121,7 @@ static void reads_each_line_of_a_table_once(void)
 	g_assert_cmpuint(pass(HEAP, 512).far_steps, ==, 64 + 3);
 }
 
-/* One pass over 2 MiB is more than the cache holds. */
+/* One pass over 2 MiB fills the cache. */
 static void data_evicts_the_tables(void)
 {
 	uint64_t root = start_process(1024, LEVEL_PTE);
