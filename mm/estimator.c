@@ -17,7 +17,7 @@
  * sources:
  *
  * - Benefits are particular to a program. They come from the profile that its
- *   operator loaded, or from another source (estimator_benefits/).
+ *   operator loaded, or from samples of its memory's use (estimator_benefits/).
  * - Costs are particular to a machine. They are moving averages of what the same
  *   actions took before, on the same node (estimator_state/costs.c).
  * - The state of the allocator and the cgroup is read as it is, without locks
@@ -56,8 +56,8 @@
  * that is not taken on trust: memory grows by steps, as far as its faults have earned
  * them, and each guess is reviewed (estimator_models/density.c).
  *
- * The models know nothing of caches, of the phases of a program, or of what a
- * huge page would have been worth to another process.
+ * The models know nothing of caches, or of what a huge page would have been worth
+ * to another process.
  *
  * Locking: a fault may hold only its VMA's lock. Nothing here sleeps; profiles
  * and regions are read under RCU and the results are copied out.
@@ -311,6 +311,19 @@ static void read_growth(struct cbmm_inputs *in, struct mm_estimator *est)
 	in->sparse = cbmm_guess_in_doubt(cbmm_guess_at(est, in->address));
 }
 
+/* Only a copy has to be earned. A pin is about to use the block, and has no later chance. */
+static void read_use(struct cbmm_inputs *in, struct mm_estimator *est)
+{
+	struct cbmm_benefit benefit = { .worth_ns = in->worth_ns };
+
+	if (in->in_place || in->point == CBMM_POINT_PIN)
+		return;
+	cbmm_benefit_of_block(est, in->address, &benefit);
+	in->worth_ns = benefit.worth_ns;
+	in->sampled = benefit.sampled;
+	in->unsampled = benefit.unsampled;
+}
+
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 			  struct vm_area_struct *vma, unsigned long address,
 			  const struct cbmm_census *census, enum cbmm_point point)
@@ -344,6 +357,7 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 		in->in_place = census->in_place;
 		in->supply = CBMM_SUPPLY_IN_PLACE;
 	}
+	read_use(in, est);
 	read_free_lists(in, PMD_ORDER, WMARK_LOW);
 	/* Only promotion has a budget for compaction. */
 	if (point == CBMM_POINT_PROMOTE)
@@ -535,6 +549,21 @@ void cbmm_decide_supply(struct cbmm_decision *d, const struct cbmm_block *block,
 	in->drop_ns = min_t(u64, cbmm_cost(node, CBMM_COST_DROP), U32_MAX);
 	in->hold_ns = cbmm_cost(node, CBMM_COST_HOLD);
 	read_census(in);
+	cbmm_models[in->point]->price(&d->estimate);
+	judge(d);
+}
+
+/* For the cold huge page at @address, while blocks wait that are worth @worth_ns each. */
+void cbmm_decide_demotion(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
+			  int node, u64 worth_ns)
+{
+	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_DEMOTE, address, PMD_SIZE, node);
+
+	read_worth(d, est, PMD_ORDER);
+	in->worth_ns = worth_ns;
+	in->supply = CBMM_SUPPLY_COMPACT;
+	in->compact_ns = cbmm_cost(node, CBMM_COST_MOVE) * in->pages;
+	in->unit_ns = cbmm_cost(node, cbmm_grows(est) ? CBMM_COST_PIECE : CBMM_COST_COPY);
 	cbmm_models[in->point]->price(&d->estimate);
 	judge(d);
 }

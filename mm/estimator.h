@@ -45,6 +45,8 @@ bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 		       u64 budget);
 void cbmm_decide_supply(struct cbmm_decision *d, const struct cbmm_block *block,
 			const struct cbmm_order *order);
+void cbmm_decide_demotion(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
+			  int node, u64 worth_ns);
 void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap);
 void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
 		       const struct cbmm_binding *binding, const struct cbmm_row *row,

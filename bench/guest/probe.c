@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 	began = now_ns();
 	for (int i = 3; i < argc; i++)
 		pids[i] = start(argv[i], cgroup, &unblocked);
-	while (ppoll(faults.half_full, faults.nr_rings, NULL, &unblocked) > 0)
+	while (ppoll(faults.timer.half_full, faults.timer.nr_rings, NULL, &unblocked) > 0)
 		read_faults(&faults);
 	ended = now_ns();
 	pool_at_end = pool_bytes(&pool);

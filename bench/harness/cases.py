@@ -21,6 +21,8 @@ class Workload:
     vm_options: tuple[str, ...] = ()
     # Those of guest/programs.sh, or of services/, that it runs.
     programs: tuple[str, ...] = ()
+    # What follows `$launch`, if the workload is recorded as a whole
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,10 @@ class Case:
         steps = [memory.script, policy.script(), memory.late_script]
         if policy.derive:
             assert recorded
-            steps += [_save(each, policy.derive(recorded, each)) for each in workload.programs]
+            names = (workload.name,) if workload.command else workload.programs
+            steps += [_save(each, policy.derive(recorded, each)) for each in names]
+            if workload.command:
+                steps.append(f'launch="cbmm run $WORK/{workload.name}.csv --"')
         options = ("--memory", str(workload.memory_mb), *workload.vm_options, *memory.vm_options)
         return Guest(
             "\n".join((*steps, workload.script)),
@@ -140,3 +145,4 @@ FAST_KHUGEPAGED = Policy(
 CBMM = Policy("cbmm", profile=("huge,any,,,10ms", "stall,,,,50us"))
 COLLAPSE_ONLY = Policy("cbmm-collapse-only", profile=("huge,any,,,10ms", "stall,,,,0"))
 LATENCY = Policy("latency", preset="latency")
+AUTO = Policy("auto", preset="auto")

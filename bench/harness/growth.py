@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Memory that grows with no recording: the preset `latency` beside stock's settings."""
+"""Memory that grows with no recording: the presets beside stock's settings."""
 
 from collections.abc import Callable, Iterator
 from operator import truediv
 
 from .cases import (
     ALWAYS,
+    AUTO,
     CACHE,
     CLEAN,
     INIT_ON_ALLOC,
@@ -73,12 +74,12 @@ CASES = [
     Case(workload, CLEAN, variant(policy), 1 if policy.stock else 3)
     for workload in (*WRITERS, JOBS)
     for variant in INIT_ON_ALLOC
-    for policy in (*RIVALS, LATENCY)
+    for policy in (*RIVALS, AUTO, LATENCY)
 ]
 CASES += [
     Case(workload, CACHE, policy, 3)
     for workload in (*WRITERS, JOBS)
-    for policy in (*RIVALS, LATENCY)
+    for policy in (*RIVALS, AUTO, LATENCY)
 ]
 
 
@@ -143,7 +144,7 @@ def _share_of(factor: float, extra: float) -> Callable[[float, float], float]:
 
 
 def _targets(variant: Variant) -> Iterator[Target]:
-    def name(workload: Workload, policy: Policy = LATENCY) -> str:
+    def name(workload: Workload, policy: Policy = AUTO) -> str:
         return f"{workload.name}/{CLEAN.name}/{variant(policy).name}"
 
     def times(workload: Workload, column: Column, limit: float, *rivals: Policy) -> Target:

@@ -152,6 +152,8 @@ class Emulator(Machine):
     def _imports(self, guest: Guest) -> Iterator[str]:
         if "xz" in guest.programs:
             yield from ("--add", f"{self.data}:/tmp/data")
+        for name in filter(SERVICES.__contains__, guest.programs):
+            yield from ("--add", f"{self.services / name}:/tmp/services/{name}")
         if "--host-root" in guest.vm_options:
             return
         for name in guest.programs:
@@ -159,10 +161,8 @@ class Emulator(Machine):
                 yield from ("--program", HOST_PROGRAMS[name])
             if name in SERVERS:
                 yield from ("--program", str(self.programs / "client"))
-            if name in SERVICES:
-                yield from ("--add", f"{self.services / name}:/tmp/services/{name}")
-                for file in SERVICES[name]:
-                    yield from ("--libraries-of", str(self.services / name / file))
+            for file in SERVICES.get(name, ()):
+                yield from ("--libraries-of", str(self.services / name / file))
 
     def _image(self, guest: Guest) -> Path:
         return self.stock_kernel if guest.stock and self.stock_kernel else self.kernel

@@ -7,6 +7,7 @@ from operator import sub
 from . import profiles
 from .cases import (
     ALWAYS,
+    AUTO,
     CACHE,
     CLEAN,
     DEFER,
@@ -76,8 +77,10 @@ MODELS = tuple(
     )
     for count, model in enumerate(_MODELS[:-1], 1)
 )
-# The preset, with sysfs at its defaults, and the rivals again with init_on_alloc=1
-UNRECORDED = (LATENCY, *map(with_init_on_alloc, (*RIVALS, LATENCY)))
+# With its density rows, and sysfs at its defaults
+WHOLE_RECORDING = Policy("recorded", derive=profiles.whole)
+# The presets, likewise, and the rivals again with init_on_alloc=1
+UNRECORDED = (AUTO, LATENCY, *map(with_init_on_alloc, (*RIVALS, AUTO, LATENCY)))
 
 CASES = [
     Case(workload, memory, policy, BOOTS)
@@ -87,7 +90,9 @@ CASES = [
     if policy in MAIN or (workload in REAL and memory in (CLEAN, FRAGMENTED, CACHE))
 ]
 CASES += [Case(workload, CLEAN, policy, BOOTS) for workload in REAL for policy in UNRECORDED]
-CASES += [Case(workload, CACHE, LATENCY, BOOTS) for workload in REAL]
+CASES += [Case(workload, CACHE, policy, BOOTS) for workload in REAL for policy in (AUTO, LATENCY)]
+CASES += [Case(workload, CLEAN, AUTO, BOOTS) for workload in WORKLOADS if workload not in REAL]
+CASES += [Case(workload, CLEAN, WHOLE_RECORDING, BOOTS) for workload in WORKLOADS]
 
 
 def _coverage(figures: Figures) -> float:
@@ -132,9 +137,9 @@ TABLES = [
     Table("Models and profiles", WORKLOADS, COLUMNS, (*MODELS, *PROFILES)),
     Table(
         "Programs with no recording",
-        REAL,
+        WORKLOADS,
         (RUN_TIME, SLOW_FAULTS, COVERAGE, PEAK_CHARGE, SETTLED_CHARGE),
-        (*RIVALS, *UNRECORDED),
+        (*RIVALS, *UNRECORDED, WHOLE_RECORDING),
     ),
 ]
 
@@ -188,7 +193,7 @@ def _unrecorded_targets(workload: Workload, variant: Variant) -> list[Target]:
     def names(*policies: Policy) -> tuple[str, ...]:
         return tuple(f"{workload.name}/{CLEAN.name}/{variant(each).name}" for each in policies)
 
-    (ours,) = names(LATENCY)
+    (ours,) = names(AUTO)
     return [
         Target(ours, what, column.measure, limit, controls=names(*rivals))
         for what, column, limit, rivals in (
@@ -210,4 +215,16 @@ TARGETS += [
     for workload in REAL
     for variant in INIT_ON_ALLOC
     for target in _unrecorded_targets(workload, variant)
+]
+TARGETS += [
+    Target(
+        f"{workload.name}/{CLEAN.name}/{AUTO.name}",
+        f"`auto`'s {what}, % over the recorded profile's",
+        column.measure,
+        limit,
+        controls=(f"{workload.name}/{CLEAN.name}/{WHOLE_RECORDING.name}",),
+        in_grid=True,
+    )
+    for workload in WORKLOADS
+    for what, column, limit in (("time", RUN_TIME, 3), ("settled memory", SETTLED_CHARGE, 0))
 ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from .cases import Recorded
+from .cases import Recorded, Workload
 from .machine import BenchError, Guest, Machine
 
 PROGRAMS = ("redis", "memcached", "xz", "scatter", "fill")
@@ -21,14 +21,23 @@ class Recordings:
 
     machine: Machine
     directory: Path
+    # Those that are recorded as a whole
+    services: Sequence[Workload] = ()
+
+    def _guest(self, program: str) -> Guest:
+        for each in self.services:
+            if each.name == program:
+                script = f"cbmm record -o $WORK/out.csv -- {each.command} >&2\ncat $WORK/out.csv"
+                options = "--host-root", "--memory", str(each.memory_mb)
+                return Guest(script, vm_options=options, programs=each.programs)
+        return Guest(f"record {program}", vm_options=("--host-root",), programs=(program,))
 
     def __call__(self, program: str) -> list[str]:
-        """The rows in canonical form, less those of `exe` and `density`."""
+        """The rows in canonical form, less those of `exe`."""
         file = self.directory / f"{program}.csv"
         if not file.exists():
             print(f"recording {file}", file=sys.stderr, flush=True)
-            guest = Guest(f"record {program}", vm_options=("--host-root",), programs=(program,))
-            profile = self.machine.boot(guest)
+            profile = self.machine.boot(self._guest(program))
             self.directory.mkdir(parents=True, exist_ok=True)
             file.write_text(profile)
         done = subprocess.run(
@@ -37,17 +46,20 @@ class Recordings:
         if done.returncode:
             raise BenchError(done.stderr.strip())
         # A guest has the executables elsewhere, and runs nothing else under the profile.
-        rows = [row for row in done.stdout.splitlines()[1:] if not row.startswith("exe,")]
-        # These policies show what the benefits do alone; growth by steps is the preset's case.
-        return [row for row in rows if not row.startswith("density,")]
+        return [row for row in done.stdout.splitlines()[1:] if not row.startswith("exe,")]
 
 
 def _nanoseconds(row: str) -> int:
     return int(row.rpartition(",")[2].removesuffix("ns"))
 
 
-def as_recorded(recorded: Recorded, program: str) -> Sequence[str]:
+def whole(recorded: Recorded, program: str) -> Sequence[str]:
     return recorded(program)
+
+
+def as_recorded(recorded: Recorded, program: str) -> Sequence[str]:
+    """Without density rows, as are all below: these show what the benefits do alone."""
+    return [row for row in recorded(program) if not row.startswith("density,")]
 
 
 def with_stall(recorded: Recorded, program: str) -> Sequence[str]:
@@ -56,7 +68,7 @@ def with_stall(recorded: Recorded, program: str) -> Sequence[str]:
         f"{row.rpartition(',')[0]},{min(_nanoseconds(row), STALL_NS)}ns"
         if row.startswith("stall,")
         else row
-        for row in recorded(program)
+        for row in as_recorded(recorded, program)
         if not row.startswith("eager,")
     ]
     return [*rows, f"stall,any,,,{STALL_NS}ns"]
@@ -64,7 +76,8 @@ def with_stall(recorded: Recorded, program: str) -> Sequence[str]:
 
 def without_stall(recorded: Recorded, program: str) -> Sequence[str]:
     """Without eager rows too, which would move time out of the faults that are timed."""
-    return [row for row in recorded(program) if not row.startswith(("stall,", "eager,"))]
+    rows = as_recorded(recorded, program)
+    return [row for row in rows if not row.startswith(("stall,", "eager,"))]
 
 
 def _mean_benefit(rows: Sequence[str]) -> float:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from . import modelled
 from .cases import (
     ALWAYS,
+    AUTO,
     CACHE,
     CLEAN,
     FRAGMENTED,
@@ -17,7 +18,7 @@ from .cases import (
     Workload,
 )
 from .machine import SERVICES
-from .matrix import TUNED
+from .matrix import TUNED, WHOLE_RECORDING
 from .report import HARDWARE, Column, Table, figure, if_measured
 from .targets import Target
 
@@ -28,7 +29,7 @@ def _service(name: str, command: str, loads: int, serves: int) -> Workload:
     """In `command`, the braces take the numbers of requests that load and that serve."""
     command = command.format(f"$(({loads} * SCALE))", f"$(({serves} * SCALE))")
     script = f"mkdir $CGROUP\nwhole-run $CGROUP $launch {command}"
-    return Workload(name, script, 1024, ("--tlb",), (name,) if name in SERVICES else ())
+    return Workload(name, script, 1024, ("--tlb",), (name,) if name in SERVICES else (), command)
 
 
 WORKLOADS = (
@@ -65,13 +66,15 @@ MIXES = (
     _mix("all-tuned", TUNED, 16, 32, 64, 128, 256, 512, 1024),
 )
 RIVALS = (NEVER, ALWAYS, TUNED, DIRECT, ONLY_64K)
-POLICIES = (*RIVALS, *MIXES, LATENCY)
+POLICIES = (*RIVALS, *MIXES, AUTO)
+# Reported, but not in the standings
+ALTERNATIVES = (LATENCY, WHOLE_RECORDING)
 
 CASES = [
     Case(workload, memory, policy, BOOTS)
     for workload in WORKLOADS
     for memory in MEMORIES
-    for policy in POLICIES
+    for policy in (*POLICIES, *ALTERNATIVES)
 ]
 
 TIME = Column("Time, ms (modelled, unless on hardware)", lambda each: modelled.time_ns(each) / 1e6)
@@ -98,10 +101,23 @@ TABLES = [
             Column("Requests: worst, ms", figure("request_worst_ns", 1e6), 1),
             *HARDWARE,
         ),
-        POLICIES,
+        (*POLICIES, *ALTERNATIVES),
     )
 ]
 # Are the runs long enough? standings.py judges the rest.
 TARGETS = [
     Target(case.name, FILL.title, FILL.measure, 10) for case in CASES if case.policy == NEVER
+]
+TARGETS += [
+    Target(
+        case.name,
+        f"`auto`'s {what}, % over the recorded profile's",
+        column.measure,
+        limit,
+        controls=(replace(case, policy=WHOLE_RECORDING).name,),
+        in_grid=True,
+    )
+    for case in CASES
+    if case.policy == AUTO
+    for what, column, limit in (("time", TIME, 3), ("mean memory", MEMORY, 0))
 ]

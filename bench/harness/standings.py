@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from statistics import geometric_mean, median
 
 from . import services
-from .cases import CLEAN, LATENCY, NEVER, Memory, Policy, Workload
+from .cases import AUTO, CLEAN, NEVER, Memory, Policy, Workload
 from .report import markdown
 from .runs import Results
 
-OURS = LATENCY.name
+OURS = AUTO.name
 BEST_MIX = "best mix"
 # In percent: over `never`
 TAIL_LIMIT = 10

@@ -13,11 +13,13 @@
 #include <linux/mm.h>
 #include <linux/range.h>
 
+struct cgroup_taskset;
 struct linux_binprm;
 
 DECLARE_STATIC_KEY_FALSE(mm_estimator_in_use);
 DECLARE_STATIC_KEY_FALSE(mm_estimator_placing);
 DECLARE_STATIC_KEY_FALSE(mm_estimator_adopting);
+DECLARE_STATIC_KEY_FALSE(mm_estimator_cgroups);
 
 #ifdef CONFIG_CBMM
 static inline void mm_estimator_init(struct mm_struct *mm)
@@ -66,9 +68,17 @@ static inline bool mm_estimator_may_adopt(void)
 	return IS_ENABLED(CONFIG_CBMM_BPF) && static_branch_unlikely(&mm_estimator_adopting);
 }
 
+/* Has any cgroup had a profile? Like a process's, it is passed on in any mode. */
+static inline bool mm_estimator_cgroups_used(void)
+{
+	return IS_ENABLED(CONFIG_CBMM) && static_branch_unlikely(&mm_estimator_cgroups);
+}
+
 extern const struct file_operations proc_mm_profile_operations;
 extern const struct file_operations proc_mm_regions_operations;
 extern const struct file_operations proc_mm_decisions_operations;
+extern const struct file_operations proc_mm_blocks_operations;
+extern const struct file_operations proc_mm_gain_operations;
 struct mm_struct *proc_mm_estimator_open(struct inode *inode);
 
 /* Both address spaces are write-locked. */
@@ -79,6 +89,11 @@ void mm_estimator_exec_begin(struct linux_binprm *bprm);
 void mm_estimator_exec_done(struct mm_struct *mm);
 /* After exit_mmap(), when rmap walks can no longer reach @mm. */
 void mm_estimator_exit(struct mm_struct *mm);
+
+/* A new task has joined its cgroup. This may sleep, as may the next two. */
+void mm_estimator_task_placed(struct task_struct *task);
+void mm_estimator_tasks_moved(struct cgroup_taskset *tasks);
+void mm_estimator_cgroup_offline(struct mem_cgroup *memcg);
 
 /* Under the mmap write lock. One that @failed may have removed what was there. */
 void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long start,

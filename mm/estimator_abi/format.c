@@ -3,6 +3,7 @@
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 
+#include "../estimator_models/huge.h"
 #include "../estimator_state/log.h"
 #include "format.h"
 
@@ -34,6 +35,11 @@ void cbmm_show_decision(struct seq_file *m, const struct cbmm_decision *d, bool 
 	seq_printf(m, " headroom=%llu untouched=%llu limit=%llu took=%llu cpu_busy=%d undo=%llu",
 		   in->headroom, (u64)in->untouched << PAGE_SHIFT, d->limit, d->took, in->cpu_busy,
 		   share->undo);
-	seq_printf(m, " proven=%llu in_place=%llu refault=%llu\n", (u64)in->proven << PAGE_SHIFT,
+	seq_printf(m, " proven=%llu in_place=%llu refault=%llu", (u64)in->proven << PAGE_SHIFT,
 		   (u64)in->in_place << PAGE_SHIFT, share->refault);
+	seq_printf(m, " shared=%llu max_untouched=%llu", (u64)in->shared << PAGE_SHIFT,
+		   (u64)in->max_untouched << PAGE_SHIFT);
+	if (in->point == CBMM_POINT_FAULT && in->stall_ns != CBMM_NO_LIMIT && !cbmm_may_stall(in))
+		seq_printf(m, " stall=%llu", in->stall_ns);
+	seq_putc(m, '\n');
 }

@@ -15,6 +15,7 @@
 #include "../estimator_hooks/process.h"
 #include "../estimator_state/binding.h"
 #include "../estimator_state/exe.h"
+#include "profile_text.h"
 
 struct upload {
 	struct profile_parser parser;
@@ -33,46 +34,40 @@ struct profile_file {
 	struct upload *upload;
 	int err;			/* the first, and so final, error of a write */
 
-	/* What a reader sees, fixed at its first byte */
-	struct cbmm_profile *shown;
-	char refusal[sizeof_field(struct mm_estimator, refusal)];
+	struct cbmm_view view;
 };
 
 static void snapshot(struct profile_file *pf)
 {
 	struct mm_estimator *est;
 
-	cbmm_profile_put(pf->shown);
-	pf->shown = NULL;
-	pf->refusal[0] = '\0';
+	cbmm_view_clear(&pf->view);
 	if (!mmget_not_zero(pf->mm))
 		return;
 	est = cbmm_of(pf->mm);
 	if (est) {
-		pf->shown = cbmm_profile_get(est);
+		pf->view.profile = cbmm_profile_get(est);
 		scoped_guard(spinlock, &est->lock)
-			strscpy(pf->refusal, est->refusal);
+			strscpy(pf->view.refusal, est->refusal);
 	}
 	mmput(pf->mm);
 }
 
-/* Position 0 is the preamble, and position N is row N. */
-static void *profile_row_at(struct profile_file *pf, loff_t pos)
+static struct cbmm_view *view_of(struct seq_file *m)
 {
-	return pf->shown && pos <= pf->shown->nr_rows ? &pf->shown->rows[pos - 1] : NULL;
+	return &((struct profile_file *)m->private)->view;
 }
 
 static void *profile_start(struct seq_file *m, loff_t *pos)
 {
-	if (*pos)
-		return profile_row_at(m->private, *pos);
-	snapshot(m->private);
-	return SEQ_START_TOKEN;
+	if (!*pos)
+		snapshot(m->private);
+	return cbmm_view_at(view_of(m), *pos);
 }
 
 static void *profile_next(struct seq_file *m, void *v, loff_t *pos)
 {
-	return profile_row_at(m->private, ++*pos);
+	return cbmm_view_at(view_of(m), ++*pos);
 }
 
 static void profile_stop(struct seq_file *m, void *v)
@@ -81,22 +76,7 @@ static void profile_stop(struct seq_file *m, void *v)
 
 static int profile_show(struct seq_file *m, void *v)
 {
-	struct profile_file *pf = m->private;
-	char *buf;
-
-	if (v == SEQ_START_TOKEN) {
-		if (pf->refusal[0])
-			seq_printf(m, "# last load refused: %s\n", pf->refusal);
-		if (pf->shown)
-			seq_puts(m, PROFILE_HEADER);
-	} else if (seq_get_buf(m, &buf) > PROFILE_ROW_SIZE) {
-		struct profile_row row = cbmm_profile_row(pf->shown, v);
-
-		seq_commit(m, profile_format_row(buf, &row, &cbmm_machine));
-	} else {
-		seq_commit(m, -1);
-	}
-	return 0;
+	return cbmm_view_show(m, view_of(m), v);
 }
 
 static const struct seq_operations profile_seq_ops = {
@@ -200,8 +180,7 @@ static int commit(struct upload *upload)
 /* The file has ended, with @err: put it into force, or note why not. */
 static int finish(struct profile_file *pf, int err)
 {
-	struct profile_parser *parser = &pf->upload->parser;
-	char cause[48];
+	char refusal[CBMM_REFUSAL_SIZE];
 
 	if (pf->upload->finished)
 		return err;
@@ -211,8 +190,8 @@ static int finish(struct profile_file *pf, int err)
 
 	err = err ?: commit(pf->upload);
 	if (err) {
-		snprintf(cause, sizeof(cause), "the kernel could not load it (%pe)", ERR_PTR(err));
-		cbmm_refuse(pf->mm, parser->line, parser->err ? parser->cause : cause);
+		cbmm_format_refusal(refusal, &pf->upload->parser, err);
+		cbmm_refuse(pf->mm, refusal);
 	}
 	mmput(pf->mm);
 	return err;
@@ -260,7 +239,7 @@ static int profile_release(struct inode *inode, struct file *file)
 		cbmm_profile_put(pf->upload->profile);
 		kvfree(pf->upload);
 	}
-	cbmm_profile_put(pf->shown);
+	cbmm_view_clear(&pf->view);
 	mmdrop(pf->mm);
 	return seq_release_private(inode, file);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /proc/<pid>/mm_regions and mm_decisions. */
+/* /proc/<pid>/mm_regions, mm_decisions and mm_blocks. */
 #include <linux/sched/mm.h>
 #include <linux/seq_file.h>
 
 #include "../estimator_state/binding.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/row_log.h"
+#include "../estimator_state/usage.h"
 #include "format.h"
 
 /*
@@ -211,9 +212,10 @@ static void show_decision(struct seq_file *m, struct mm_estimator *est, void *li
 		return;
 	}
 	queued = READ_ONCE(est->promotion.queued);
-	seq_printf(m, "mode=%s rows=%u applies=%d governed=%d queued=%u\n",
+	seq_printf(m, "mode=%s rows=%u applies=%d governed=%d queued=%u cgroup=%llu\n",
 		   cbmm_mode_names[cbmm_setting(mode)], binding ? binding->profile->nr_rows : 0,
-		   binding && READ_ONCE(binding->applies), cbmm_decides(est), queued);
+		   binding && READ_ONCE(binding->applies), cbmm_decides(est), queued,
+		   binding ? binding->cgroup_id : 0);
 }
 
 static int decisions_open(struct inode *inode, struct file *file)
@@ -225,6 +227,40 @@ static int decisions_open(struct inode *inode, struct file *file)
 
 const struct file_operations proc_mm_decisions_operations = {
 	.open = decisions_open,
+	.read = seq_read,
+	.llseek = seq_lseek,
+	.release = report_release,
+};
+
+/* The key is the block's number. */
+static void *find_block(struct mm_estimator *est, loff_t *key)
+{
+	unsigned long index = *key;
+	void *entry = xa_find(&est->sampling.blocks, &index, ULONG_MAX, XA_PRESENT);
+
+	*key = index;
+	return cbmm_learns(est) ? entry : NULL;
+}
+
+static void show_block(struct seq_file *m, struct mm_estimator *est, void *line, loff_t key)
+{
+	struct cbmm_usage usage = cbmm_usage_of(line);
+
+	if (usage.sampled)
+		seq_printf(m, "address=0x%llx huge=%d present_percent=%u worth=%llu\n",
+			   key << PMD_SHIFT, !!usage.huge, 100U * (u32)usage.present / CBMM_SAMPLES,
+			   cbmm_usage_worth(usage));
+}
+
+static int blocks_open(struct inode *inode, struct file *file)
+{
+	static const struct report_type blocks = { find_block, show_block };
+
+	return report_open(inode, file, &blocks);
+}
+
+const struct file_operations proc_mm_blocks_operations = {
+	.open = blocks_open,
 	.read = seq_read,
 	.llseek = seq_lseek,
 	.release = report_release,

@@ -28,3 +28,7 @@ obj-y += take_back.o
 obj-y += step.o
 obj-y += gather.o
 obj-y += own_work.o
+obj-y += accessed.o
+obj-y += sampler.o
+obj-y += demote.o
+obj-y += footprint.o

@@ -6,27 +6,17 @@
 #include <linux/pagemap.h>
 #include <linux/rmap.h>
 #include <linux/sched/clock.h>
-#include <linux/sched/isolation.h>
 
 #include "../estimator.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_state/cache.h"
 #include "../estimator_state/machine.h"
+#include "../estimator_state/owner.h"
 #include "../internal.h"
 #include "block_search.h"
 
 /* Passing over this many blocks by their type takes as long as examining one. */
 #define MAX_PASSED	128
-
-static bool any_isolated(const struct cpumask *cpus)
-{
-	int cpu;
-
-	for_each_cpu(cpu, cpus)
-		if (cpu_is_isolated(cpu))
-			return true;
-	return false;
-}
 
 struct mappers {
 	const struct mm_struct *asker;
@@ -38,15 +28,8 @@ static bool check_mapper(struct folio *folio, struct vm_area_struct *vma, unsign
 {
 	struct mm_struct *mm = vma->vm_mm;
 	struct mappers *mappers = arg;
-	struct task_struct *owner;
 
-	if (mm == mappers->asker)
-		return true;
-	guard(rcu)();
-	/* arm64 does not keep the mask. */
-	owner = rcu_dereference(mm->owner);
-	mappers->isolated = any_isolated(mm_cpumask(mm)) ||
-			    (owner && cpu_is_isolated(task_cpu(owner)));
+	mappers->isolated = mm != mappers->asker && cbmm_runs_isolated(mm);
 	return !mappers->isolated;
 }
 
@@ -88,7 +71,7 @@ static bool can_leave(struct folio *folio, struct cbmm_block *block, const struc
 /* False if some page of the block cannot leave it. */
 static bool examine(struct cbmm_block *block, const struct cbmm_order *order)
 {
-	bool isolation = any_isolated(cpu_online_mask), movable = true;
+	bool isolation = cbmm_any_isolated(cpu_online_mask), movable = true;
 	unsigned int i, nr;
 
 	for (i = 0; i < HPAGE_PMD_NR && movable; i += nr) {

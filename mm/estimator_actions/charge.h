@@ -6,13 +6,18 @@
 #include <linux/mm_types.h>
 #include <linux/sched/stat.h>
 
+#include "../estimator_state/gain.h"
+
 static inline void cbmm_charge(struct mm_struct *mm, u64 ns)
 {
 	struct task_struct *owner;
 
+	if (!ns)
+		return;
+	cbmm_count_time(cbmm_of(mm), CBMM_GAIN_BACKGROUND, ns);
 	guard(rcu)();
 	owner = rcu_dereference(mm->owner);
-	if (owner && ns)
+	if (owner)
 		task_charge_cpu(owner, ns);
 }
 

@@ -10,6 +10,7 @@
 #include "../estimator_models/submodels.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/costs.h"
+#include "../estimator_state/gain.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
@@ -62,6 +63,7 @@ void cbmm_promoted(struct mm_estimator *est, const struct cbmm_decision *d)
 	const struct cbmm_inputs *in = &d->estimate.in;
 
 	count_vm_event(CBMM_PROMOTED);
+	cbmm_count(est, CBMM_GAIN_STALLS_AVOIDED, 1);
 	if (in->in_place + in->untouched == in->pages)
 		count_vm_event(CBMM_PROMOTED_IN_PLACE);
 	cbmm_history_collapsed(est, in->address);

@@ -15,6 +15,7 @@
 #include "../estimator_benefits/benefits.h"
 #include "../estimator_models/eager.h"
 #include "../estimator_state/costs.h"
+#include "../estimator_state/gain.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/speculation.h"
 #include "../internal.h"
@@ -69,6 +70,7 @@ static void populate(struct cbmm_decision *d, struct mm_estimator *est, struct v
 
 	if (faults == in->pages)
 		cbmm_learn(in->node, CBMM_COST_POPULATE, d->took / faults);
+	cbmm_count(est, CBMM_GAIN_PAGES_AHEAD, faults);
 	count_vm_events(CBMM_EAGER_PAGES, (address - in->address) >> PAGE_SHIFT);
 }
 

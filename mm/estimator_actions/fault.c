@@ -9,6 +9,7 @@
 #include "../estimator_benefits/benefits.h"
 #include "../estimator_models/sizes.h"
 #include "../estimator_state/costs.h"
+#include "../estimator_state/gain.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/speculation.h"
@@ -116,6 +117,9 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 	d->took = cbmm_stopwatch_read(&watch);
 	/* Again, in case give-back passed by in the meantime. */
 	cbmm_speculate(est, false);
+	cbmm_count(est, CBMM_GAIN_PAGES_AHEAD, d->estimate.in.pages - 1);
+	if (d->estimate.in.supply == CBMM_SUPPLY_POOL)
+		cbmm_count(est, CBMM_GAIN_STALLS_AVOIDED, 1);
 	cbmm_placed(est, vmf->vma, d->estimate.in.address, order);
 	if (order < PMD_ORDER)
 		cbmm_promote_kick(est, d->estimate.in.address, d->estimate.in.size);

@@ -32,6 +32,7 @@
 #include "../estimator_models/promotion.h"
 #include "../estimator_models/step.h"
 #include "../estimator_state/costs.h"
+#include "../estimator_state/gain.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/owner.h"
 #include "own_work.h"
@@ -132,6 +133,7 @@ static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *n
 		stint->paid_at = *now + cbmm_own_rest(spent) + CBMM_SUPPLY_TURN_NS;
 	stint->uncounted_ns += *now - began;
 	count_vm_events(CBMM_PROMOTE_OWN_US, stint->uncounted_ns / NSEC_PER_USEC);
+	cbmm_count_time(est, CBMM_GAIN_BACKGROUND, *now - began);
 	stint->uncounted_ns %= NSEC_PER_USEC;
 	return more;
 }

@@ -15,12 +15,14 @@
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/owner.h"
+#include "../estimator_state/usage.h"
 #include "../internal.h"
 #include "collapse.h"
 #include "compact.h"
 #include "prezero.h"
 #include "promote_queue.h"
 #include "promote_work.h"
+#include "sampler.h"
 #include "supply.h"
 #include "survey.h"
 #include "zero_page.h"
@@ -142,6 +144,7 @@ static void continue_survey(struct mm_estimator *est)
 	survey->spent_ns += task_sched_runtime(current) - began;
 	if (p->surveying)
 		return;
+	cbmm_sampler_start(est, survey->unsampled);
 	p->next_survey = jiffies + nsecs_to_jiffies(survey->spent_ns * CBMM_SURVEY_REST);
 	if (!survey->whole)
 		return;
@@ -156,6 +159,7 @@ static void conclude(struct mm_estimator *est, struct cbmm_decision *d)
 	survey->promoted |= cbmm_acts(d);
 	survey->waiting |= !cbmm_acts(d) && cbmm_worth_retrying(d);
 	survey->failed |= d->verdict == CBMM_GRANT_FAILED;
+	cbmm_usage_refused(est, d);
 	cbmm_record(est, d);
 }
 

@@ -15,6 +15,7 @@
 #include "../estimator_models/step.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/costs.h"
+#include "../estimator_state/gain.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/speculation.h"
@@ -83,6 +84,7 @@ static void taken(struct step *step, unsigned int pages, bool anchors)
 	cbmm_speculate(step->est, false);
 	cbmm_promote_kick(step->est, step->vmf->address & PMD_MASK, pages * PAGE_SIZE);
 	count_vm_events(CBMM_STEP_PAGES, pages);
+	cbmm_count(step->est, CBMM_GAIN_PAGES_AHEAD, pages - 1);
 }
 
 /* Ends the claim. False if nothing was mapped. */

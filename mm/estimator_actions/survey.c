@@ -12,6 +12,7 @@
 #include "../estimator_state/census.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/pool.h"
+#include "../estimator_state/usage.h"
 #include "../estimator_state/vma.h"
 #include "../internal.h"
 #include "prezero.h"
@@ -127,6 +128,8 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 	} else {
 		survey->waiting |= !d.shadow && cbmm_worth_retrying(&d);
 		survey->held += d.reason == CBMM_REASON_SHARED ? census.pinned : 0;
+		survey->unsampled |= d.reason == CBMM_REASON_UNSAMPLED;
+		cbmm_usage_refused(est, &d);
 		cbmm_record(est, &d);
 	}
 	return CBMM_CENSUS_WORK;

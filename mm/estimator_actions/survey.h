@@ -22,6 +22,7 @@ struct cbmm_survey {
 	bool whole;		/* it covers all of the address space */
 	bool overflowed;	/* there are more blocks than were kept */
 	bool waiting;		/* a block was refused for a reason that may pass */
+	bool unsampled;		/* or because its use is not known */
 	bool promoted;
 	bool failed;
 	bool drained;		/* the LRU batches of all CPUs */

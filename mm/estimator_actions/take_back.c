@@ -13,6 +13,7 @@
 #include "../estimator.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/beliefs.h"
+#include "../estimator_state/gain.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/touch.h"
 #include "charge.h"
@@ -197,6 +198,8 @@ static struct cbmm_guess conclude(struct review *review, struct cbmm_guess guess
 	}
 	if (d.verdict != CBMM_DECLINE || (!guess.waits && guess.grounds != CBMM_BY_COPY))
 		cbmm_record(est, &d);
+	if (!guess.waits && !guess.failures)
+		cbmm_count(est, CBMM_GAIN_PAGES_UNUSED, review->use.zeroes);
 	if (known && !guess.waits && !review->busy && guess.grounds != CBMM_BY_COPY) {
 		cbmm_guess_ended(&region.density, guess.grounds, outcome != CBMM_WRONG);
 		cbmm_region_learned(&region);

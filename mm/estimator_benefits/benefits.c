@@ -7,6 +7,7 @@ unsigned long cbmm_common_orders __read_mostly;
 /* In the order in which they are believed */
 static const struct cbmm_source * const sources[] = {
 	&cbmm_row_source,
+	&cbmm_learned_source,
 #ifdef CONFIG_CBMM_BPF
 	&cbmm_bpf_source,
 #endif
@@ -31,6 +32,15 @@ void cbmm_benefit_of_page(struct mm_estimator *est, unsigned long address, int o
 	guard(rcu)();
 	for (int i = 0; i < ARRAY_SIZE(sources); i++)
 		if (sources[i]->page && sources[i]->page(est, address, order, benefit))
+			return;
+}
+
+void cbmm_benefit_of_block(struct mm_estimator *est, unsigned long address,
+			   struct cbmm_benefit *benefit)
+{
+	guard(rcu)();
+	for (int i = 0; i < ARRAY_SIZE(sources); i++)
+		if (sources[i]->block && sources[i]->block(est, address, benefit))
 			return;
 }
 

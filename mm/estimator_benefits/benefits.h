@@ -11,12 +11,16 @@
  * @chance: that a base page will be touched, out of CBMM_CERTAIN
  * @row: the row to cite, from 1
  * @binding_id: whose row that is
+ * @sampled: @worth_ns was learned from the block's use
+ * @unsampled: it is to be, and is only assumed so far
  */
 struct cbmm_benefit {
 	u64 worth_ns;
 	u32 chance;
 	u32 row;
 	u32 binding_id;
+	bool sampled;
+	bool unsampled;
 };
 
 /* The sizes that some source prices for every process. */
@@ -32,6 +36,8 @@ static inline unsigned long cbmm_priced_orders(struct mm_estimator *est)
 void cbmm_benefit_orders_changed(void);
 void cbmm_benefit_of_page(struct mm_estimator *est, unsigned long address, int order,
 			  struct cbmm_benefit *benefit);
+void cbmm_benefit_of_block(struct mm_estimator *est, unsigned long address,
+			   struct cbmm_benefit *benefit);
 u64 cbmm_benefit_bound(struct mm_estimator *est, unsigned long address, unsigned long *until);
 bool cbmm_benefit_populates(struct mm_estimator *est);
 bool cbmm_benefit_of_populating(struct mm_estimator *est, unsigned long address,

@@ -10,6 +10,8 @@
  *	changes them calls cbmm_benefit_orders_changed().
  * @page: says what the large page of @order at @address is worth. The first source
  *	that returns true is believed.
+ * @block: corrects that for the block at @address, whose pages would be copied, by how
+ *	they are used. The first source that returns true is believed.
  * @bound: the most that the block at @address may be worth, so that a survey can
  *	pass it over. It lowers @until, the end of the VMA at first, to where the
  *	answer may change.
@@ -26,6 +28,7 @@ struct cbmm_source {
 	unsigned long (*orders)(void);
 	bool (*page)(struct mm_estimator *est, unsigned long address, int order,
 		     struct cbmm_benefit *benefit);
+	bool (*block)(struct mm_estimator *est, unsigned long address, struct cbmm_benefit *benefit);
 	u64 (*bound)(struct mm_estimator *est, unsigned long address, unsigned long *until);
 	bool (*populates)(struct mm_estimator *est);
 	bool (*populating)(struct mm_estimator *est, unsigned long address, unsigned long *until,
@@ -34,6 +37,7 @@ struct cbmm_source {
 };
 
 extern const struct cbmm_source cbmm_row_source;
+extern const struct cbmm_source cbmm_learned_source;
 extern const struct cbmm_source cbmm_bpf_source;
 
 #endif /* _MM_ESTIMATOR_BENEFITS_SOURCE_H */

@@ -8,3 +8,4 @@ obj-y += khugepaged.o
 obj-y += pin.o
 obj-y += pool.o
 obj-$(CONFIG_NUMA) += place.o
+obj-y += cgroup.o

@@ -11,6 +11,7 @@
 #include "../estimator_state/history.h"
 #include "../estimator_state/process.h"
 #include "../estimator_state/speculation.h"
+#include "../estimator_state/usage.h"
 #include "mappings.h"
 
 void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long start,
@@ -24,7 +25,7 @@ void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long st
 	if (flags & MAP_FIXED)
 		cbmm_history_disturbed(cbmm_of(mm), start, start + len);
 	/* Naming begins with the first profile that is accepted. */
-	if (cbmm_off() || !regions->anchored)
+	if (cbmm_off() || !READ_ONCE(regions->anchored))
 		return;
 	if (failed) {
 		cbmm_regions_prune(regions, start, start + len);
@@ -49,6 +50,7 @@ void mm_estimator_munmap(struct mm_struct *mm, unsigned long start, unsigned lon
 	cbmm_regions_unname(&est->regions, start, end);
 	cbmm_history_forget(est, start, end);
 	cbmm_guesses_forget(est, start, end);
+	cbmm_usage_forget(est, start, end);
 }
 
 void mm_estimator_mremap(struct mm_struct *mm, unsigned long from, unsigned long old_len,

@@ -1,17 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A process and its profile, through load, fork, exec and exit. */
 #include <linux/binfmts.h>
+#include <linux/memcontrol.h>
 
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/sampler.h"
 #include "../estimator_actions/supply.h"
 #include "../estimator_actions/take_back.h"
 #include "../estimator_actions/zero_page.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/binding.h"
+#include "../estimator_state/cgroup.h"
 #include "../estimator_state/speculation.h"
 #include "process.h"
 #include "switch.h"
+
+/* Before any process gets @profile, which may be NULL. It may patch the kernel. */
+int cbmm_prepare_for(const struct cbmm_profile *profile)
+{
+	int err = cbmm_activate();
+
+	if (!err && cbmm_has_rows(profile, CBMM_TABLE_NODE))
+		static_branch_enable(&mm_estimator_placing);
+	return err;
+}
+
+static void profile_changed(struct mm_estimator *est)
+{
+	cbmm_beliefs_reset(est);
+	cbmm_hold_zero_page(est);
+	cbmm_promote_rescan(est);
+	cbmm_prezero_review();
+}
+
+static void count_dropped(struct mm_struct *mm)
+{
+	count_vm_event(CBMM_PROFILE_DROPPED);
+	count_memcg_event_mm(mm, CBMM_PROFILE_DROPPED);
+}
+
+/* False if it had that profile already, or has its own. */
+static bool take_cgroup_profile(struct mm_struct *mm)
+{
+	struct cbmm_profile *profile;
+	struct mm_estimator *est;
+	bool taken = false;
+	u64 cgroup_id;
+
+	/* Between our change and our look at the others'. Pairs with itself. */
+	smp_mb();
+	profile = cbmm_cgroup_profile_get(mm, &cgroup_id);
+	if (cbmm_lags_cgroup(cbmm_of(mm), profile)) {
+		est = cbmm_attach(mm);
+		if (est)
+			cbmm_regions_anchor(&est->regions, false);
+		taken = est && !cbmm_bind_cgroup(est, profile, cgroup_id);
+		if (!taken)
+			count_dropped(mm);
+	}
+	cbmm_profile_put(profile);
+	return taken;
+}
+
+/* Whoever binds looks again, in case that has undone the work of a later change. */
+static bool catch_up(struct mm_struct *mm)
+{
+	bool changed = false;
+
+	while (mm_estimator_cgroups_used() && take_cgroup_profile(mm))
+		changed = true;
+	return changed;
+}
+
+/* Give @mm, which has a user, the profile of its cgroup, unless it has its own. */
+void cbmm_follow_cgroup(struct mm_struct *mm)
+{
+	if (catch_up(mm))
+		profile_changed(cbmm_of(mm));
+}
 
 /* Replace the profile of @mm, which has a user; NULL removes it. */
 int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
@@ -21,30 +88,27 @@ int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies)
 
 	if (!profile && !cbmm_of(mm))
 		return 0;
-	err = cbmm_activate();
+	err = cbmm_prepare_for(profile);
 	if (err)
 		return err;
-	if (cbmm_has_rows(profile, CBMM_TABLE_NODE))
-		static_branch_enable(&mm_estimator_placing);
 	est = cbmm_attach(mm);
 	if (!est)
 		return -ENOMEM;
 
-	err = profile ? cbmm_regions_anchor(&est->regions, false) : 0;
-	err = err ?: cbmm_bind(est, profile, applies);
+	if (profile)
+		cbmm_regions_anchor(&est->regions, false);
+	err = cbmm_bind(est, profile, applies);
 	if (err)
 		return err;
 	if (profile)
 		count_vm_event(CBMM_PROFILE_LOADED);
-	cbmm_beliefs_reset(est);
-	cbmm_hold_zero_page(est);
-	cbmm_promote_rescan(est);
-	cbmm_prezero_review();
+	clear_bit(CBMM_DROPPED, &est->flags);
+	catch_up(mm);
+	profile_changed(est);
 	return 0;
 }
 
-/* Keep the cause for the next reader: a shell never sees the errors of close(). */
-void cbmm_refuse(struct mm_struct *mm, unsigned int line, const char *cause)
+void cbmm_refuse(struct mm_struct *mm, const char *refusal)
 {
 	struct mm_estimator *est = cbmm_activate() ? NULL : cbmm_attach(mm);
 
@@ -52,7 +116,7 @@ void cbmm_refuse(struct mm_struct *mm, unsigned int line, const char *cause)
 	if (!est)
 		return;
 	guard(spinlock)(&est->lock);
-	scnprintf(est->refusal, sizeof(est->refusal), "line %u: %s", line, cause);
+	strscpy(est->refusal, refusal);
 }
 
 int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldmm)
@@ -66,6 +130,7 @@ int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldmm)
 	      cbmm_inherit(est, parent, true);
 	if (err)
 		return err;
+	assign_bit(CBMM_DROPPED, &est->flags, test_bit(CBMM_DROPPED, &parent->flags));
 	cbmm_speculation_fork(est, parent);
 	cbmm_beliefs_fork(est, parent);
 	cbmm_review_copies(est, 0, parent, 0, TASK_SIZE_MAX);
@@ -77,24 +142,33 @@ int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldmm)
 
 void mm_estimator_exec_begin(struct linux_binprm *bprm)
 {
-	struct mm_estimator *old = cbmm_of(current->mm), *est;
-
 	/* Whoever loaded the profile must not steer a process that they could not trace. */
-	if (bprm->secureexec || (bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP))
-		return;
-	if (!rcu_access_pointer(old->binding))
+	bool secure = bprm->secureexec || (bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP);
+	struct mm_estimator *old = cbmm_of(current->mm), *est;
+	bool own = cbmm_has_own_profile(old);
+
+	if (!own && !test_bit(CBMM_DROPPED, &old->flags))
 		return;
 	/* It is too late for the exec to fail, so without memory it runs unprofiled. */
 	est = cbmm_attach(bprm->mm);
+	if (est && own && !secure && !cbmm_inherit(est, old, false))
+		return;
 	if (est)
-		cbmm_inherit(est, old, false);
+		set_bit(CBMM_DROPPED, &est->flags);
+	if (own)
+		count_dropped(current->mm);
 }
 
 void mm_estimator_exec_done(struct mm_struct *mm)
 {
-	struct mm_estimator *est = cbmm_of(mm);
+	struct mm_estimator *est;
 
-	if (cbmm_regions_anchor(&est->regions, true) || !cbmm_match_image(est))
+	catch_up(mm);
+	est = cbmm_of(mm);
+	if (!est)
+		return;
+	cbmm_regions_anchor(&est->regions, true);
+	if (!cbmm_match_image(est))
 		return;
 	cbmm_hold_zero_page(est);
 	if (mm_estimator_used())
@@ -109,6 +183,7 @@ void mm_estimator_exit(struct mm_struct *mm)
 	cbmm_promote_exit(est);
 	cbmm_supply_cancel(mm);
 	cbmm_review_exit(est);
+	cbmm_sampler_exit(est);
 	cbmm_unbind(est);
 	cbmm_prezero_expect(est, 0);
 	cbmm_prezero_review();

@@ -4,7 +4,9 @@
 
 #include "../estimator_profile/profile.h"
 
+int cbmm_prepare_for(const struct cbmm_profile *profile);
 int cbmm_load(struct mm_struct *mm, struct cbmm_profile *profile, bool applies);
-void cbmm_refuse(struct mm_struct *mm, unsigned int line, const char *cause);
+void cbmm_refuse(struct mm_struct *mm, const char *refusal);
+void cbmm_follow_cgroup(struct mm_struct *mm);
 
 #endif /* _MM_ESTIMATOR_HOOKS_PROCESS_H */

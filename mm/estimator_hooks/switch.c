@@ -10,6 +10,7 @@
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/sampler.h"
 #include "../estimator_actions/supply.h"
 #include "../estimator_actions/take_back.h"
 #include "../estimator_actions/trim.h"
@@ -46,6 +47,7 @@ static const struct service services[] = {
 	{ .init = cbmm_prezero_init, .start = cbmm_prezero_start, .stop = cbmm_prezero_stop,
 	  .wake = cbmm_prezero_wake_all },
 	{ .stop = cbmm_trim_stop },
+	{ .stop = cbmm_sampler_stop_all },
 	{ .stop = cbmm_review_stop, .wake = cbmm_review_wake },
 };
 

@@ -12,5 +12,7 @@ obj-y += eager.o
 obj-y += density.o
 obj-y += step.o
 obj-y += take_back.o
+obj-y += usage.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += models_test.o
 obj-$(CONFIG_CBMM_KUNIT_TEST) += growth_test.o
+obj-$(CONFIG_CBMM_KUNIT_TEST) += usage_test.o

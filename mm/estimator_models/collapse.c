@@ -76,7 +76,7 @@ static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit
 {
 	const struct cbmm_inputs *in = &e->in;
 
-	if (!e->benefit && !in->worth_ns)
+	if (!e->benefit && !in->worth_ns && !in->sampled)
 		return CBMM_REASON_NO_ROW;
 	if (in->unsuitable)
 		return CBMM_REASON_MAPPING;
@@ -95,6 +95,11 @@ static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit
 	/* Steps have mapped its pages, which does not show that they are used. */
 	if (in->sparse)
 		return CBMM_REASON_SPARSE;
+	if (in->unsampled)
+		return CBMM_REASON_UNSAMPLED;
+	/* No better times would help it, only more use. */
+	if (in->sampled && e->benefit <= e->share.copy)
+		return CBMM_REASON_COLD;
 	if (!in->in_place && cbmm_lacks_headroom(in, limit))
 		return CBMM_REASON_MEMORY;
 	if (in->quiet_ns < in->patience_ns ||

@@ -7,6 +7,7 @@
 #include "models.h"
 #include "prezero.h"
 #include "step.h"
+#include "usage.h"
 
 const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS] = {
 	[CBMM_POINT_FAULT]		= &cbmm_fault_model,
@@ -19,6 +20,7 @@ const struct cbmm_model * const cbmm_models[NR_CBMM_POINTS] = {
 	[CBMM_POINT_STEP]		= &cbmm_step_model,
 	[CBMM_POINT_RESERVE]		= &cbmm_step_model,
 	[CBMM_POINT_SUPPLY]		= &cbmm_supply_model,
+	[CBMM_POINT_DEMOTE]		= &cbmm_demote_model,
 };
 
 const char * const cbmm_point_names[NR_CBMM_POINTS] = {
@@ -34,6 +36,7 @@ const char * const cbmm_point_names[NR_CBMM_POINTS] = {
 	[CBMM_POINT_RESERVE]		= "reserve",
 	[CBMM_POINT_TAKE_BACK]		= "take-back",
 	[CBMM_POINT_SUPPLY]		= "supply",
+	[CBMM_POINT_DEMOTE]		= "demote",
 };
 
 const char * const cbmm_reason_names[NR_CBMM_REASONS] = {
@@ -55,6 +58,8 @@ const char * const cbmm_reason_names[NR_CBMM_REASONS] = {
 	[CBMM_REASON_UNDONE]		= "undone",
 	[CBMM_REASON_SPARSE]		= "sparse",
 	[CBMM_REASON_USED]		= "used",
+	[CBMM_REASON_UNSAMPLED]		= "unsampled",
+	[CBMM_REASON_COLD]		= "cold",
 };
 
 const char * const cbmm_supply_names[] = {

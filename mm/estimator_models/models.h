@@ -31,6 +31,7 @@ enum cbmm_point {
 	CBMM_POINT_RESERVE,
 	CBMM_POINT_TAKE_BACK,
 	CBMM_POINT_SUPPLY,
+	CBMM_POINT_DEMOTE,
 	NR_CBMM_POINTS
 };
 
@@ -63,6 +64,8 @@ enum cbmm_reason {
 	CBMM_REASON_UNDONE,
 	CBMM_REASON_SPARSE,
 	CBMM_REASON_USED,
+	CBMM_REASON_UNSAMPLED,
+	CBMM_REASON_COLD,
 	NR_CBMM_REASONS
 };
 
@@ -86,6 +89,8 @@ struct cbmm_process {
  * @grows: fault: a density row covers it; collapse: it would be made in pieces;
  *	supply: it is for new memory, on a full node
  * @sparse: fault, collapse: it grows, and is not yet believed dense
+ * @sampled: collapse: @worth_ns was learned from the block's use
+ * @unsampled: collapse: it is to be, and has not been yet
  * @address: the start of the memory in question
  * @size: its size in bytes
  * @pages: and in base pages
@@ -102,7 +107,8 @@ struct cbmm_process {
  * @freeable_blocks: compaction: those of @blocks that are free or that it could free
  * @in_place: collapse: base pages that lie in the huge page already
  * @proven: the base pages of runs on which a belief in density rests
- * @worth_ns: what the profile says that the page saves when fully used
+ * @worth_ns: what the profile says that the page saves when fully used; demotion:
+ *	what it would save a block that waits
  * @stall_ns: fault, step: the longest wait that the profile allows
  * @budget: fault: the longest compaction allowed; eager: the bytes left to this call
  * @headroom: bytes left before the cgroup's or the node's limit; supply: before kswapd wakes
@@ -130,6 +136,8 @@ struct cbmm_inputs {
 	bool pinning;
 	bool grows;
 	bool sparse;
+	bool sampled;
+	bool unsampled;
 	u64 address;
 	u64 size;
 	u32 pages;

@@ -97,7 +97,10 @@ static void put_value(struct row_text *text, const struct profile_row *row)
 {
 	switch (profile_kinds[row->action].value) {
 	case PROFILE_TIME:
-		put(text, "%lluns", row->ns);
+		if (row->learned)
+			put(text, "auto");
+		else
+			put(text, "%lluns", row->ns);
 		break;
 	case PROFILE_SHARE:
 	case PROFILE_SHARE_OR_AUTO:

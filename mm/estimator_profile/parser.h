@@ -25,6 +25,7 @@
 #define PROFILE_OPEN		U64_MAX		/* no upper bound; any ordinal */
 #define PROFILE_WHOLE		1000000		/* a share of 100% */
 #define PROFILE_AUTO		(PROFILE_WHOLE + 1)	/* a share that is to be learned */
+#define PROFILE_ASSUMED_NS	10000000	/* a benefit that is yet to be learned */
 
 enum profile_action {
 	PROFILE_HUGE,
@@ -72,6 +73,7 @@ enum profile_region {
  * @action: what the row is about
  * @region: what @start and @end are offsets from
  * @order: for PROFILE_HUGE, the order of the page; otherwise 0
+ * @learned: a huge row says "auto", and @ns is PROFILE_ASSUMED_NS
  * @min_length: for PROFILE_MMAP, the shortest mapping that matches, or 0
  * @max_length: the longest, or PROFILE_OPEN; equals @min_length in mmap:SIZE
  * @ordinal: the N of mmap:SIZE:N, or PROFILE_OPEN
@@ -87,6 +89,7 @@ struct profile_row {
 	enum profile_action action;
 	enum profile_region region;
 	unsigned int order;
+	bool learned;
 	u64 min_length;
 	u64 max_length;
 	u64 ordinal;

@@ -145,6 +145,13 @@ static const char *check_path(const char *path, bool comment)
 	return NULL;
 }
 
+static const char *check_learned(struct profile_parser *parser, const struct profile_row *row)
+{
+	if (row->order == parser->machine->pmd_order)
+		return NULL;
+	return "is only for the largest page size; write huge, or give a time";
+}
+
 static int read_value(struct profile_parser *parser, const struct profile_cells *cells,
 		      struct profile_row *row)
 {
@@ -153,7 +160,9 @@ static int read_value(struct profile_parser *parser, const struct profile_cells 
 
 	switch (profile_kinds[row->action].value) {
 	case PROFILE_TIME:
-		problem = profile_read_time(value, &row->ns);
+		row->learned = row->action == PROFILE_HUGE && !strcasecmp(value, "auto");
+		row->ns = PROFILE_ASSUMED_NS;
+		problem = row->learned ? check_learned(parser, row) : profile_read_time(value, &row->ns);
 		break;
 	case PROFILE_SHARE:
 		problem = profile_read_share(value, &row->share);

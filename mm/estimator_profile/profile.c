@@ -98,6 +98,7 @@ int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row 
 		.action = row->action,
 		.region = row->region,
 		.order = row->order,
+		.learned = row->learned,
 	};
 	if (row->action == PROFILE_EXE) {
 		copy->path = kstrdup(row->path, GFP_KERNEL_ACCOUNT);
@@ -106,6 +107,7 @@ int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row 
 		profile->has_exe = true;
 	} else if (row->action == PROFILE_HUGE) {
 		profile->orders |= BIT(row->order);
+		profile->learns |= row->learned;
 	}
 	profile->nr_rows++;
 	return 0;
@@ -118,6 +120,7 @@ struct profile_row cbmm_profile_row(const struct cbmm_profile *profile, const st
 		.action = row->action,
 		.region = row->region,
 		.order = row->order,
+		.learned = row->learned,
 		.start = row->start,
 		.end = row->end,
 		.ns = row->ns,

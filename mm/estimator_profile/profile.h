@@ -41,6 +41,7 @@ struct cbmm_row {
 	u8 action;
 	u8 region;
 	u8 order;
+	bool learned;
 };
 
 /* From where the span before it ends, up to and including the page offset @last. */
@@ -79,6 +80,7 @@ struct cbmm_profile {
 	unsigned int nr_groups;
 	unsigned long orders;		/* that have a huge row */
 	bool has_exe;
+	bool learns;			/* a huge row says "auto" */
 	struct cbmm_table tables[NR_CBMM_TABLES];
 };
 

@@ -29,32 +29,36 @@ void cbmm_regions_init(struct cbmm_regions *regions, struct mm_struct *mm)
 	cbmm_pieces_init(&regions->pieces);
 }
 
-/* Note where the heap and the data begin, once, since prctl() can rewrite mm's fields. */
-int cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image)
+static unsigned long end_of_bss(struct mm_struct *mm)
+{
+	unsigned long end = PAGE_ALIGN(mm->end_data), bss_end;
+	struct vm_area_struct *bss;
+
+	guard(rcu)();
+	bss = vma_lookup(mm, end);
+	if (!bss || !vma_is_anonymous(bss))
+		return end;
+	bss_end = READ_ONCE(bss->vm_end);
+	/* Without randomisation the heap follows in the same VMA. */
+	return mm->start_brk >= end ? min(bss_end, PAGE_ALIGN(mm->start_brk)) : bss_end;
+}
+
+/*
+ * Note where the heap and the data begin, once, since prctl() can rewrite mm's fields.
+ * Without mmap_lock, which the process could keep from whoever loads into its cgroup.
+ */
+void cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image)
 {
 	struct mm_struct *mm = regions->mm;
-	struct vm_area_struct *bss;
-	unsigned long end;
 
-	if (!new_image && READ_ONCE(regions->anchored))
-		return 0;
-	if (mmap_write_lock_killable(mm))
-		return -EINTR;
-
+	read_seqlock_excl(&regions->pieces.lock);
 	if (!regions->anchored || new_image) {
-		end = PAGE_ALIGN(mm->end_data);
-		bss = vma_lookup(mm, end);
-		/* Without randomisation the heap follows in the same VMA. */
-		if (bss && vma_is_anonymous(bss))
-			end = mm->start_brk >= end ? min(bss->vm_end, PAGE_ALIGN(mm->start_brk)) :
-						     bss->vm_end;
 		WRITE_ONCE(regions->heap_start, PAGE_ALIGN(mm->start_brk));
 		WRITE_ONCE(regions->data_start, mm->start_data & PAGE_MASK);
-		WRITE_ONCE(regions->data_end, end);
+		WRITE_ONCE(regions->data_end, end_of_bss(mm));
 		WRITE_ONCE(regions->anchored, true);
 	}
-	mmap_write_unlock(mm);
-	return 0;
+	read_sequnlock_excl(&regions->pieces.lock);
 }
 
 static bool is_full(struct cbmm_regions *regions)
@@ -253,10 +257,12 @@ void cbmm_regions_shrunk(struct cbmm_regions *regions, unsigned long end)
 
 int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent, bool names)
 {
+	read_seqlock_excl(&parent->pieces.lock);
 	regions->heap_start = parent->heap_start;
 	regions->data_start = parent->data_start;
 	regions->data_end = parent->data_end;
 	regions->anchored = parent->anchored;
+	read_sequnlock_excl(&parent->pieces.lock);
 	if (!names)
 		return 0;
 

@@ -8,7 +8,7 @@
 
 /**
  * struct cbmm_regions - where the regions of one address space are
- * @mm: the address space, whose mmap write lock covers every change
+ * @mm: the address space, whose mmap write lock covers every change of a name
  * @anchored: the heap and the data have been located, and mappings get names
  * @pieces: the parts of mappings that have a name
  * @ordinals: for each length, the number of such mappings so far
@@ -29,7 +29,7 @@ struct cbmm_regions {
 };
 
 void cbmm_regions_init(struct cbmm_regions *regions, struct mm_struct *mm);
-int cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image);
+void cbmm_regions_anchor(struct cbmm_regions *regions, bool new_image);
 int cbmm_regions_fork(struct cbmm_regions *regions, struct cbmm_regions *parent, bool names);
 void cbmm_regions_destroy(struct cbmm_regions *regions);
 

@@ -19,3 +19,5 @@ obj-y += pool.o
 obj-y += beliefs.o
 obj-y += guesses.o
 obj-y += touch.o
+obj-y += usage.o
+obj-y += cgroup.o

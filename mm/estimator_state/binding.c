@@ -33,6 +33,14 @@ static void free_binding_work(struct work_struct *work)
 	free_binding(container_of(to_rcu_work(work), struct cbmm_binding, free_work));
 }
 
+static void free_binding_later(struct cbmm_binding *binding)
+{
+	if (!binding)
+		return;
+	INIT_RCU_WORK(&binding->free_work, free_binding_work);
+	queue_rcu_work(system_unbound_wq, &binding->free_work);
+}
+
 static void update_flags(struct mm_estimator *est)
 {
 	struct cbmm_binding *binding =
@@ -42,6 +50,7 @@ static void update_flags(struct mm_estimator *est)
 	WRITE_ONCE(est->orders, profile ? profile->orders : 0);
 	assign_bit(CBMM_PLACES, &est->flags, cbmm_has_rows(profile, CBMM_TABLE_NODE));
 	assign_bit(CBMM_GROWS, &est->flags, cbmm_has_rows(profile, CBMM_TABLE_DENSITY));
+	assign_bit(CBMM_LEARNS, &est->flags, profile && profile->learns);
 	if (profile && profile->orders) {
 		if (!test_and_set_bit(CBMM_GOVERNED, &est->flags))
 			atomic_inc(&cbmm_nr_governed);
@@ -79,11 +88,49 @@ int cbmm_bind(struct mm_estimator *est, struct cbmm_profile *profile, bool appli
 
 	if (profile && !binding)
 		return -ENOMEM;
-	binding = swap_binding(est, binding);
-	if (binding) {
-		INIT_RCU_WORK(&binding->free_work, free_binding_work);
-		queue_rcu_work(system_unbound_wq, &binding->free_work);
+	free_binding_later(swap_binding(est, binding));
+	return 0;
+}
+
+static bool is_own(const struct cbmm_binding *binding)
+{
+	return binding && !binding->cgroup_id;
+}
+
+bool cbmm_has_own_profile(struct mm_estimator *est)
+{
+	guard(rcu)();
+	return is_own(rcu_dereference(est->binding));
+}
+
+/* Has the process neither a profile of its own, nor @profile? Either pointer may be NULL. */
+bool cbmm_lags_cgroup(struct mm_estimator *est, const struct cbmm_profile *profile)
+{
+	const struct cbmm_binding *binding;
+
+	guard(rcu)();
+	binding = est ? rcu_dereference(est->binding) : NULL;
+	return !is_own(binding) && cbmm_profile_of(binding) != profile;
+}
+
+/* Put a cgroup's profile, or none, in force, unless the process has got its own. */
+int cbmm_bind_cgroup(struct mm_estimator *est, struct cbmm_profile *profile, u64 cgroup_id)
+{
+	struct cbmm_binding *binding = NULL;
+
+	if (profile) {
+		binding = alloc_binding(profile, cbmm_profile_applies_now(profile, est->mm));
+		if (!binding)
+			return -ENOMEM;
+		binding->cgroup_id = cgroup_id;
 	}
+	scoped_guard(spinlock, &est->lock) {
+		if (is_own(rcu_dereference_protected(est->binding, lockdep_is_held(&est->lock))))
+			break;
+		binding = rcu_replace_pointer(est->binding, binding, lockdep_is_held(&est->lock));
+		update_flags(est);
+	}
+	free_binding_later(binding);
 	return 0;
 }
 
@@ -92,12 +139,17 @@ int cbmm_inherit(struct mm_estimator *est, struct mm_estimator *from, bool same_
 {
 	struct cbmm_profile *profile;
 	struct cbmm_binding *binding;
+	u64 cgroup_id;
 	bool applies;
 
 	scoped_guard(spinlock, &from->lock) {
 		binding = rcu_dereference_protected(from->binding, lockdep_is_held(&from->lock));
 		if (!binding)
 			return 0;
+		/* Whether a cgroup's profile is for a new image is decided afresh. */
+		if (binding->cgroup_id && !same_image)
+			return 0;
+		cgroup_id = binding->cgroup_id;
 		profile = binding->profile;
 		applies = same_image && binding->applies;
 		kref_get(&profile->ref);
@@ -106,6 +158,7 @@ int cbmm_inherit(struct mm_estimator *est, struct mm_estimator *from, bool same_
 	cbmm_profile_put(profile);
 	if (!binding)
 		return -ENOMEM;
+	binding->cgroup_id = cgroup_id;
 	swap_binding(est, binding);
 	return 0;
 }

@@ -10,6 +10,7 @@
 /* One process's use of a profile. Read under RCU. */
 struct cbmm_binding {
 	struct cbmm_profile *profile;
+	u64 cgroup_id;			/* whose profile it is; 0 for the process's own */
 	u32 id;
 	bool applies;
 	struct xarray log;		/* row and point to struct cbmm_row_log */
@@ -18,6 +19,9 @@ struct cbmm_binding {
 };
 
 int cbmm_bind(struct mm_estimator *est, struct cbmm_profile *profile, bool applies);
+bool cbmm_lags_cgroup(struct mm_estimator *est, const struct cbmm_profile *profile);
+int cbmm_bind_cgroup(struct mm_estimator *est, struct cbmm_profile *profile, u64 cgroup_id);
+bool cbmm_has_own_profile(struct mm_estimator *est);
 int cbmm_inherit(struct mm_estimator *est, struct mm_estimator *from, bool same_image);
 bool cbmm_match_image(struct mm_estimator *est);
 void cbmm_unbind(struct mm_estimator *est);

@@ -2,6 +2,7 @@
 /* Whose an address space is. */
 #include <linux/cgroup.h>
 #include <linux/cred.h>
+#include <linux/sched/isolation.h>
 #include <linux/sched/stat.h>
 #include <linux/user_namespace.h>
 
@@ -51,4 +52,24 @@ bool cbmm_overdrawn(struct mm_struct *mm)
 	guard(rcu)();
 	owner = rcu_dereference(mm->owner);
 	return owner && task_cpu_overdrawn(owner);
+}
+
+bool cbmm_any_isolated(const struct cpumask *cpus)
+{
+	int cpu;
+
+	for_each_cpu(cpu, cpus)
+		if (cpu_is_isolated(cpu))
+			return true;
+	return false;
+}
+
+/* Might a flush of its TLBs interrupt an isolated CPU? arm64 does not keep the mask. */
+bool cbmm_runs_isolated(struct mm_struct *mm)
+{
+	struct task_struct *owner;
+
+	guard(rcu)();
+	owner = rcu_dereference(mm->owner);
+	return cbmm_any_isolated(mm_cpumask(mm)) || (owner && cpu_is_isolated(task_cpu(owner)));
 }

@@ -34,6 +34,7 @@ struct mm_estimator *cbmm_attach(struct mm_struct *mm)
 	est->promotion.node = cbmm_home_node();
 	xa_init_flags(&est->growth.guesses, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&est->growth.link);
+	xa_init_flags(&est->sampling.blocks, XA_FLAGS_ACCOUNT);
 
 	other = cmpxchg(&mm->estimator, NULL, est);
 	if (other) {

@@ -3,6 +3,7 @@
 #define _MM_ESTIMATOR_STATE_PROCESS_H
 
 #include <linux/mm_estimator.h>
+#include <linux/workqueue.h>
 #include <linux/xarray.h>
 
 #include "../estimator_models/density.h"
@@ -12,12 +13,16 @@
 #include "changes.h"
 #include "settings.h"
 
+#define CBMM_REFUSAL_SIZE	(PROFILE_ERROR_SIZE + 24)
+
 struct cbmm_binding;
 
 enum {
 	CBMM_GOVERNED,		/* the profile applies, and has a huge row */
 	CBMM_PLACES,		/* it has a node row */
 	CBMM_GROWS,		/* it has a density row */
+	CBMM_LEARNS,		/* it has a huge row that says "auto" */
+	CBMM_DROPPED,		/* an exec, its own or an ancestor's, dropped a profile */
 	CBMM_GUESSING,		/* it is listed for a review of its guesses */
 	CBMM_SPECULATED,	/* was ever given pages that it had not touched */
 	CBMM_POPULATED,		/* base pages among them */
@@ -111,6 +116,46 @@ struct cbmm_growth {
 	unsigned long review_from;
 };
 
+/* What one sweep of sampling found */
+struct cbmm_sweep {
+	u64 huge_worth_ns;		/* of the huge pages in use */
+	u64 starved_worth_ns;
+	unsigned int starved;		/* blocks in use for which no huge page could be made */
+	bool news;
+	bool demoted;
+	bool may_warm_up;
+};
+
+/* For estimator_actions/sampler.c, whose work item owns all but the last three. */
+struct cbmm_sampling {
+	struct xarray blocks;		/* block number to struct cbmm_usage */
+	struct delayed_work work;	/* set up when it is first needed */
+	unsigned long batch;		/* the blocks from here to the cursor are being watched */
+	unsigned long cursor;
+	unsigned long swept_at;
+	struct cbmm_sweep this, last;
+	unsigned int sweeps;
+	unsigned int rest_ms;
+	unsigned int demoted;		/* for starved blocks that have yet to become huge */
+	bool watching;
+	bool flushed;			/* so a huge page that seems idle is */
+
+	/* Under the process's lock */
+	bool running;
+	bool resting;			/* between sweeps */
+	bool urgent;			/* the next sweep must not wait */
+};
+
+/* In the order of their events in /proc/vmstat */
+enum cbmm_gain {
+	CBMM_GAIN_PAGES_AHEAD,
+	CBMM_GAIN_PAGES_UNUSED,
+	CBMM_GAIN_STALLS_AVOIDED,
+	CBMM_GAIN_WALKS_SAVED,
+	CBMM_GAIN_BACKGROUND,
+	NR_CBMM_GAINS
+};
+
 struct cbmm_search {
 	u64 asker;			/* stands for a cgroup and a node */
 	unsigned long ended;
@@ -136,6 +181,8 @@ struct cbmm_search {
  * @last_placed: stands for the block and row of the latest placement recorded
  * @promotion: its place in the queue for promotion
  * @growth: its beliefs and guesses
+ * @sampling: how it uses its blocks
+ * @gains: what its profiles have brought and cost
  * @history: block number to what became of its latest collapse
  * @speculated_at: when it was last given pages that it had not touched
  * @speculated_in: the id of the cgroup that was charged for them, or 0
@@ -153,7 +200,7 @@ struct mm_estimator {
 
 	spinlock_t lock;
 	struct cbmm_binding __rcu *binding;
-	char refusal[PROFILE_ERROR_SIZE + 24];
+	char refusal[CBMM_REFUSAL_SIZE];
 	unsigned int expected;
 	unsigned long expected_until;
 	int expected_node;
@@ -163,6 +210,8 @@ struct mm_estimator {
 	unsigned long last_placed;
 	struct cbmm_promotion promotion;
 	struct cbmm_growth growth;
+	struct cbmm_sampling sampling;
+	atomic_long_t gains[NR_CBMM_GAINS];
 	struct xarray history;
 	unsigned long speculated_at;
 	u64 speculated_in;
@@ -224,6 +273,11 @@ static inline bool cbmm_governs(struct mm_estimator *est)
 static inline bool cbmm_grows(struct mm_estimator *est)
 {
 	return test_bit(CBMM_GROWS, &est->flags);
+}
+
+static inline bool cbmm_learns(struct mm_estimator *est)
+{
+	return test_bit(CBMM_LEARNS, &est->flags);
 }
 
 #endif /* _MM_ESTIMATOR_STATE_PROCESS_H */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Linked into the command with ld's --wrap, this stands in for a CBMM kernel that lacks the
- * action in $UNKNOWN_ACTION. The file in $MM_PROFILE is every process's mm_profile.
+ * action in $UNKNOWN_ACTION, and learned benefits. The file in $MM_PROFILE is
+ * every process's mm_profile.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define REFUSED	"# last load refused: line %u: "
+#define LEARNED	"huge,any,,,auto"
 
 typeof(access) __real_access;
 typeof(open) __real_open;
@@ -51,10 +55,12 @@ ssize_t __wrap_write(int fd, const char *text, size_t len)
 		return -1;
 
 	for (const char *line = text; line < text + len; line = strchr(line, '\n') + 1, number++) {
-		if (strncmp(line, action, strlen(action)))
+		if (!strncmp(line, action, strlen(action)))
+			dprintf(fd, REFUSED "unknown action \"%s\" (use huge)\n", number, action);
+		else if (!strncmp(line, LEARNED, strlen(LEARNED)))
+			dprintf(fd, REFUSED "value \"auto\" is not a time\n", number);
+		else
 			continue;
-		dprintf(fd, "# last load refused: line %u: unknown action \"%s\" (use huge)\n",
-			number, action);
 		errno = EINVAL;
 		return -1;
 	}

@@ -83,7 +83,7 @@ class Installed(CommandTest):
     def test_bash_completes_verbs_options_and_arguments(self):
         self.save("", "last.csv")
         self.assertEqual(self.completions("cbmm re"), {"record", "reduce"})
-        self.assertEqual(self.completions("cbmm stat --p"), {"--prometheus"})
+        self.assertEqual(self.completions("cbmm stat --p"), {"--pid", "--prometheus"})
         self.assertEqual(self.completions("cbmm import --m"), {"--mhz"})
         self.assertEqual(self.completions("cbmm run la"), {"latency", "last.csv"})
         self.assertEqual(self.completions("cbmm run latency "), {"--"})

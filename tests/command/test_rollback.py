@@ -47,6 +47,13 @@ class Rollback(CommandTest):
         self.assertEqual(result.stdout, "ran\n")
         self.assertEqual(loaded, HEADER + "huge,any,,,10000000ns\nstall,any,,,50000ns\ncommit\n")
 
+    def test_auto_falls_back_as_far_as_it_must(self):
+        rows = HEADER + "huge,any,,,10000000ns\nstall,any,,,50000ns\n"
+        for unknown, rest in ("node", "density,any,,,auto\n"), ("density", ""):
+            result, loaded = self.on_old_kernel("run", "auto", "true", unknown=unknown)
+            self.assertEqual((result.returncode, loaded), (0, f"{rows}{rest}commit\n"))
+            self.assertIn("too old to learn benefits", result.stderr)
+
     def test_a_newer_kernel_gets_every_row(self):
         result, loaded = self.on_old_kernel("run", self.save(PROFILE), "true", unknown="node")
         self.assertNotIn("too old", result.stderr)

@@ -29,7 +29,7 @@ sys.stdin.read()
 class CommandLine(CommandTest):
     def test_help_and_version(self):
         self.assertRegex(self.cbmm("--version").stdout, r"^cbmm \d+\.\d+\n$")
-        for verb in "run", "load", "show", "clear", "check", "why", "stat", "doctor":
+        for verb in "run", "load", "show", "clear", "check", "list", "why", "stat", "compare":
             self.assertIn(f"\n  {verb} ", self.cbmm("--help").stdout)
             self.assertIn(f"Usage: cbmm {verb} ", self.cbmm(verb, "--help").stdout)
 
@@ -49,6 +49,16 @@ class CommandLine(CommandTest):
             "clear 0": "PID must be",
             "clear 4294967297": "PID must be",
             "load 12 p.csv": "PID must be",
+            "load auto": "missing",
+            "load auto 1 --system": "only one of",
+            "load auto --cgroup": "--cgroup needs a value",
+            "load auto --cgroup a --cgroup b": "given twice",
+            "load auto 1 --persist": "--persist is for",
+            "show --map --learned 1": "only one of",
+            "stat --pid 1 5": "takes no INTERVAL",
+            "compare auto true": "command is missing",
+            "compare -- true": "missing",
+            "compare --runs 0 auto -- true": "--runs must be",
             "why 1 heap": "ADDRESS must be",
             "stat nan": "INTERVAL must be",
             "stat 1 0": "COUNT must be",

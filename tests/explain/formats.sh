@@ -58,4 +58,28 @@ assert fault["latest"]["benefit"] == 10**9 > fault["latest"]["cost"] >= fault["l
 END
 }
 
-run_tests stat_json stat_prometheus why_json
+# A process's name, and its cgroup's, stay text.
+gains_for_programs() {
+	odd='/sys/fs/cgroup/a"\b'
+	mkdir "$odd"
+	cbmm load pays.csv --cgroup "$odd"
+	sh -c 'echo 0 >"$0/cgroup.procs"; exec /usr/bin/python3 -I - "$0"' "$odd" <<'END'
+import json, mmap, os, subprocess, sys
+from prometheus_client.parser import text_string_to_metric_families
+open("/proc/self/comm", "w").write('x"} 1\n')
+memory = mmap.mmap(-1, 16 << 20, mmap.MAP_PRIVATE)
+memory[::4096] = b"x" * 4096
+def stat(form):
+    return subprocess.check_output(["cbmm", "stat", form, "--cgroup", sys.argv[1]], text=True)
+(cgroup,) = json.loads(stat("--json"))["cgroups"]
+assert cgroup["cgroup"] == '/a"\\b' and cgroup["hot_huge"] == cgroup["hot"] == 16 << 20, cgroup
+samples = [s for family in text_string_to_metric_families(stat("--prometheus")) for s in family.samples]
+mine = {s.name: s for s in samples if s.labels.get("pid") == str(os.getpid())}
+assert mine["cbmm_process_faults_avoided"].value == 8 * 511, mine
+assert mine["cbmm_process_hot_huge_bytes"].labels["cgroup"] == '/a"\\b', mine
+assert mine["cbmm_process_hot_bytes"].labels["comm"].startswith('x"} 1'), mine
+END
+	rmdir "$odd"
+}
+
+run_tests stat_json stat_prometheus gains_for_programs why_json

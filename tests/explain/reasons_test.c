@@ -113,6 +113,56 @@ TEST_F(reason, bloat)
 	EXPECT_SAYS(why(), text("max_ptes_none raised to %zu", BLOCK / PAGE * 3 / 4));
 }
 
+/* The time that follows @words in what why says, and a tenth more */
+static const char *advised_time(const char *words)
+{
+	const char *advice = strstr(why(), words);
+	double above;
+	char *unit;
+
+	if (!advice)
+		die("no \"%s\" in: %s", words, why());
+	above = strtod(advice + strlen(words), &unit);
+	return strdup(text("%f %.*s", 1.1 * above, (int)strspn(unit + 1, "nums"), unit + 1));
+}
+
+/* One page in a block earns a 512th of the row, which a bloat row does not change. */
+TEST_F(reason, advice_on_bloat_names_the_cost_behind_it)
+{
+	const char *row;
+	char *start;
+
+	load_row("huge", "10ms", COLLAPSE_ONLY);
+	start = sparse_blocks(BLOCKS);
+	ASSERT_TRUE(eventually(decisions(0, "promote", "bloat")));
+	row = advised_time("a bloat row of 100% would change that, but only together with a huge row above ");
+
+	load_row("huge", "10ms", COLLAPSE_ONLY "bloat,,,,100%");
+	ASSERT_TRUE(eventually(decisions(0, "promote", "cost")));
+	ASSERT_EQ(0, huge_bytes(start, LENGTH));
+	EXPECT_SAYS(why(), "so a huge row above");
+
+	load_row("huge", row, COLLAPSE_ONLY "bloat,,,,100%");
+	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
+}
+
+TEST_F(reason, advice_on_cost_names_the_stall_behind_it)
+{
+	const char *row, *stall;
+
+	set(CBMM "models/promote", "0");
+	set(CBMM "pool_max_mb", "0");
+	load_row("huge", "1us", "stall,,,,1us");
+	ASSERT_EQ(0, huge_bytes(sparse_blocks(BLOCKS), LENGTH));
+	row = advised_time("A benefit above ");
+	stall = advised_time("but only together with a stall row above ");
+
+	load_row("huge", row, "stall,,,,1us");
+	ASSERT_EQ(0, huge_bytes(sparse_blocks(BLOCKS), LENGTH));
+	load_row("huge", row, text("stall,,,,%s", stall));
+	EXPECT_EQ(BLOCK, huge_bytes(sparse_blocks(BLOCKS), BLOCK));
+}
+
 TEST_F(reason, shared)
 {
 	char *start;

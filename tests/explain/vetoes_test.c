@@ -23,7 +23,8 @@ TEST_F(veto, none)
 	static const char * const codes[] = {
 		"no-cbmm", "mode-off", "mode-shadow", "model-off", "sysfs", "prctl", "no-profile",
 		"load-refused", "exe", "no-match", "earlier-row", "older-than-load", "madvise",
-		"stack", "too-small", "shared-memory", "file-memory",
+		"stack", "too-small", "shared-memory", "file-memory", "dropped", "withheld",
+		"matches-little",
 	};
 	const char *output;
 

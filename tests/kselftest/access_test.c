@@ -13,7 +13,9 @@
 /* Exit statuses that no failure gives */
 enum { GOT_SMALL = 10, GOT_HUGE };
 
-static const char * const process_files[] = { "mm_profile", "mm_regions", "mm_decisions" };
+static const char * const process_files[] = {
+	"mm_profile", "mm_regions", "mm_decisions", "mm_gain"
+};
 
 CBMM_FIXTURE(rights)
 

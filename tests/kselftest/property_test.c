@@ -21,6 +21,7 @@ static const struct preset {
 	const char *name, *rows;
 	bool huge, grows;
 } presets[] = {
+	{ "auto",	AUTO,							true, true },
 	{ "compact",	"huge,any,,,10ms\nstall,any,,,0\nbloat,any,,,2%",	true },
 	{ "latency",	"huge,any,,,10ms\nstall,any,,,50us\ndensity,any,,,auto", true, true },
 	{ "no-huge",	"huge,any,,,0",						false },

@@ -94,7 +94,7 @@ static void choose_place(struct profile_row *row, struct cell cells[3])
 	}
 }
 
-static void choose_value(struct profile_row *row, struct cell *cell)
+static void choose_value(struct profile_row *row, bool may_learn, struct cell *cell)
 {
 	static const char * const units[] = { "ns", "us", "ms", "s" };
 	unsigned int unit = below(ARRAY_SIZE(units));
@@ -102,6 +102,12 @@ static void choose_value(struct profile_row *row, struct cell *cell)
 	switch (row->action) {
 	case PROFILE_HUGE:
 	case PROFILE_STALL:
+		if (may_learn && sometimes()) {
+			row->learned = true;
+			row->ns = PROFILE_ASSUMED_NS;
+			add(cell, "auto");
+			break;
+		}
 		row->ns = number();
 		add_scaled(cell, row->ns, 3 * unit, !unit && sometimes() ? "" : units[unit]);
 		break;
@@ -153,7 +159,7 @@ static void choose_row(const struct profile_machine *machine, struct profile_row
 		}
 	}
 	choose_place(row, &cells[1]);
-	choose_value(row, &cells[4]);
+	choose_value(row, row->order == machine->pmd_order, &cells[4]);
 }
 
 static void put_cell(FILE *out, const char *text, char separator)

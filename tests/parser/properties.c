@@ -64,6 +64,7 @@ static bool same_row(const struct profile_row *a, const struct profile_row *b)
 	return a->action == b->action && a->region == b->region && a->order == b->order &&
 	       a->min_length == b->min_length && a->max_length == b->max_length &&
 	       a->ordinal == b->ordinal && a->start == b->start && a->end == b->end &&
+	       a->learned == b->learned &&
 	       (a->action == PROFILE_EXE ? !strcmp(a->path, b->path) : a->ns == b->ns);
 }
 

@@ -37,7 +37,7 @@ def kunit_log(suite, verdict="ok"):
     return "".join(f"[    0.500000] {line}\r\n" for line in lines)
 
 
-MODELS_LOG = kunit_log("cbmm_models") + kunit_log("cbmm_growth")
+MODELS_LOG = kunit_log("cbmm_models") + kunit_log("cbmm_growth") + kunit_log("cbmm_usage")
 
 
 class FakeGuestTest(CheckoutTest):

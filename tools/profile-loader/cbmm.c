@@ -4,7 +4,7 @@
 
 static const struct verb * const verbs[] = {
 	&run_verb, &load_verb, &show_verb, &clear_verb, &check_verb, &hook_verb,
-	&why_verb, &stat_verb, &doctor_verb, &model_verb,
+	&list_verb, &why_verb, &stat_verb, &compare_verb, &doctor_verb, &model_verb,
 	&record_verb, &reduce_verb, &import_verb, &plot_verb, &measure_verb,
 };
 

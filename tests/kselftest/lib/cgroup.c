@@ -27,6 +27,23 @@ const char *cgroup_path(const char *name, const char *file)
 	return text(CGROUPS "%s/%s", name, file);
 }
 
+void add_cgroup(const char *name)
+{
+	make_cgroup(text(CGROUPS "%s", name));
+	write_text(cgroup_path(name, "../cgroup.subtree_control"), CONTROLLERS);
+}
+
+int try_load_cgroup(const char *name, const char *rows)
+{
+	return try_write(cgroup_path(name, "memory.mm_profile"), text("%s\ncommit\n", rows));
+}
+
+void load_cgroup(const char *name, const char *rows)
+{
+	if (try_load_cgroup(name, rows))
+		die("load into %s: %s", name, read_text(cgroup_path(name, "memory.mm_profile")));
+}
+
 long charge(const char *name)
 {
 	return read_number(cgroup_path(name, "memory.current"));

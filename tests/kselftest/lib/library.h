@@ -36,6 +36,7 @@
 #define CARELESS	"huge,any,,,10ms\n"
 #define COLLAPSE_ONLY	"stall,,,,0\n"
 #define ALL_EAGER	"eager,any,,,100%%\n"
+#define AUTO		"huge,any,,,auto\nstall,any,,,50us\ndensity,any,,,auto\n"
 /* A row for load_growing(), which takes none */
 #define BELIEVED_DENSE	"density,mmap,,,100%\n"
 
@@ -265,6 +266,11 @@ void join_cgroup(const char *name);
 /* A cgroup's file, and its memory.current */
 const char *cgroup_path(const char *name, const char *file);
 long charge(const char *name);
+/* Makes it, below a parent that holds no process, and leaves the caller where it is. */
+void add_cgroup(const char *name);
+/* Adds the commit row. Returns 0 or a negative errno. */
+int try_load_cgroup(const char *name, const char *rows);
+void load_cgroup(const char *name, const char *rows);
 /* Sets cpu.max. */
 void limit_cgroup_cpu(const char *name, long quota_us, long period_us);
 /* Writes to memory.reclaim, and does not mind if there was less to be had. */

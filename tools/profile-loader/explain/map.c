@@ -10,6 +10,8 @@ static const char *request_text(const struct profile_row *row)
 
 	switch (row->action) {
 	case PROFILE_HUGE:
+		if (row->learned)
+			return format("%s pages, with their worth learned", size_text(order_size(row->order)));
 		return format("%s pages, each worth %s", size_text(order_size(row->order)),
 			      time_text(row->ns));
 	case PROFILE_STALL:

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/machine.h"
+#include "lib/text.h"
 #include "settings.h"
 #include "vetoes.h"
 
-static const char *prctl_fix(const struct subject *subject)
+const char *prctl_fix(const char *program)
 {
 	/* Debian's redis-server is a symlink to redis-check-rdb, and forks keep the option. */
-	const char *program = subject->exe ? basename(subject->exe) : subject->name;
-
 	if (after(program, "redis-") || after(program, "valkey-"))
 		return "Redis does this to itself where THP is set to always. Restart it with `--disable-thp no`, or with `disable-thp no` in its configuration file.";
 	return "Find the option that turns transparent huge pages off, in the program or in what starts it (the flag is inherited), and restart it without.";
@@ -20,7 +19,7 @@ static void check_prctl(struct findings *findings, const struct subject *subject
 	if (subject->thp_disabled && (!profile->rows.count || profile_has(profile, PROFILE_HUGE)))
 		add_finding(findings, "prctl",
 			    "The process has turned huge pages off with prctl(PR_SET_THP_DISABLE), which overrules any profile.",
-			    prctl_fix(subject));
+			    prctl_fix(subject->exe ? basename(subject->exe) : subject->name));
 }
 
 static void report_no_profile(struct findings *findings, const struct subject *subject)
@@ -30,7 +29,7 @@ static void report_no_profile(struct findings *findings, const struct subject *s
 	add_finding(findings, "no-profile",
 		    format("The process has no profile, so the usual THP settings decide%s.",
 			   model ? format(", unless the BPF model \"%s\" governs it", model) : ""),
-		    format("Start it with `cbmm run PROFILE -- COMMAND`, or use `cbmm load PROFILE %d`. An exec that gains privilege drops a profile.",
+		    format("Start it with `cbmm run PROFILE -- COMMAND`, or use `cbmm load PROFILE %d`.",
 			   subject->pid));
 }
 
@@ -50,6 +49,31 @@ static void report_other_executable(struct findings *findings, const struct subj
 		    "Add an exe row for this program, or remove the exe rows. For a script, name its interpreter.");
 }
 
+static void report_dropped(struct findings *findings)
+{
+	add_finding(findings, miss_codes[MISS_DROPPED],
+		    "The profile was dropped when this process, or one that started it, ran a program that is setuid, has capabilities or enters another security domain.",
+		    "As root, put the profile on its cgroup: `cbmm load PROFILE --unit NAME`, or `--cgroup PATH`.");
+}
+
+static void report_withheld(struct findings *findings, const struct subject *subject)
+{
+	const char *cgroup = cgroup_with_profile(subject->standing.cgroup, 0) ?: "/";
+
+	add_finding(findings, miss_codes[MISS_WITHHELD],
+		    format("The profile of cgroup %s does not govern the process: whoever loaded it lacks the process's ids or privileges.",
+			   cgroup),
+		    "Load that profile again as root.");
+}
+
+static void report_little_match(struct findings *findings, const struct gain *gain)
+{
+	add_finding(findings, miss_codes[MISS_LITTLE],
+		    format("The huge rows name only %s of the %s that the process has. The rest gets no huge pages, or only what a last row for any memory gives.",
+			   size_text(gain->matched), size_text(gain->resident)),
+		    "Use the preset auto, or record the profile again with this program and its present input.");
+}
+
 void find_process_vetoes(struct findings *findings, const struct subject *subject)
 {
 	bool has_profile = subject->profile.rows.count;
@@ -62,6 +86,12 @@ void find_process_vetoes(struct findings *findings, const struct subject *subjec
 			    format("The latest load was refused and changed nothing: %s.",
 				   subject->refusal),
 			    "Correct that line, and load the profile again.");
+	if (subject->standing.miss == MISS_DROPPED)
+		report_dropped(findings);
+	if (subject->standing.miss == MISS_WITHHELD)
+		report_withheld(findings, subject);
+	if (subject->standing.miss == MISS_LITTLE)
+		report_little_match(findings, &subject->standing.gain);
 	if (!has_profile && !subject->governed && kernel_has_cbmm())
 		report_no_profile(findings, subject);
 	if (has_profile && !subject->applies)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/files.h"
 #include "lib/machine.h"
 #include "lib/text.h"
+#include "margins.h"
 #include "reasons.h"
 
 static const struct finding reasons[] = {
@@ -44,6 +44,10 @@ static const struct finding reasons[] = {
 	  "the memory is not believed dense yet, so it starts with base pages and grows by steps. That is normal under a density row",
 	  "None is needed: a long run of touches, or about a fifth of a block, changes the belief. For memory that always fills, a density row of 100% starts with it." },
 	{ "used", "the guess was right, and the memory stays", NULL },
+	{ "unsampled", "the huge row says auto, and the block's use has not been sampled yet",
+	  "None is needed: the block is looked at again once it has been." },
+	{ "cold", "the block is used too little to repay copying it into a huge page",
+	  "None is needed: it is promoted within seconds once it is in use. A huge row with a time, in place of auto, has it promoted regardless." },
 };
 
 /* At some points, a reason has another meaning or remedy. */
@@ -103,6 +107,7 @@ const char *point_text(const char *point)
 		{ "step", "In steps of several pages" },
 		{ "reserve", "In reserving huge pages to map piece by piece" },
 		{ "take-back", "In reviewing guesses" },
+		{ "demote", "In giving up cold huge pages for blocks in use" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(points); i++)
@@ -144,6 +149,10 @@ struct findings explain_reasons(const struct record *line)
 		struct finding reason = reason_named(line, strsep(&item, ":"));
 		u64 count = item ? strtoull(item, NULL, 10) : 0;
 
+		if (reason.fix && !after(reason.fix, "None") && further_needs(line) &&
+		    same(reason.code, field_text(line, "reason")))
+			reason.fix = format("%s The latest would also need %s.", reason.fix,
+					    further_needs(line));
 		if (count)
 			add_finding(&findings, reason.code,
 				    format("%llu time%s: %s.", count, plural(count), reason.what),
@@ -226,58 +235,4 @@ char *decision_text(const struct record *decision)
 	return format("%s at 0x%llx %s (%s).%s%s", size_text(field_number(decision, "size")),
 		      field_number(decision, "address"), verdict_text(decision),
 		      field_text(decision, "reason"), price_text(decision), evidence_text(decision));
-}
-
-static char *bloat_margin(u64 untouched, u64 limit, u64 size)
-{
-	static const char cap_file[] = THP_SYSFS "/khugepaged/max_ptes_none";
-	const char *cap = read_text("%s", cap_file);
-	u64 pages = untouched >> page_shift();
-
-	return format("%s is untouched and %s may be; a bloat row of %llu%% would change that%s.",
-		      size_text(untouched), size_text(limit), howmany(100 * untouched, size),
-		      cap && strtoull(cap, NULL, 10) < pages ?
-		      format(", with %s raised to %llu", cap_file, pages) : "");
-}
-
-char *decision_margin(const struct record *decision)
-{
-	const char *reason = field_text(decision, "reason");
-	u64 untouched = field_number(decision, "untouched");
-	u64 limit = field_number(decision, "limit");
-	u64 cost = field_number(decision, "cost");
-	u64 size = field_number(decision, "size");
-
-	if (same(reason, "cost") && same(field_text(decision, "point"), "eager"))
-		return format("A chance high enough to bring the benefit above %s would change that.",
-			      time_text(cost));
-	if (same(reason, "cost") && field_number(decision, "cpu_busy"))
-		return format("A benefit above %s would change that, and an idle CPU may.",
-			      time_text(cost));
-	if ((same(reason, "cost") || same(reason, "no-row")) && cost)
-		return format("A benefit above %s would change that.", time_text(cost));
-	if (same(reason, "stall") && is_growth(decision))
-		return format("The stall row allows %s, of which allocation would take %s.",
-			      time_text(limit), time_text(field_number(decision, "alloc")));
-	/* The wait is the kernel's own estimate, whatever a BPF model makes of the cost. */
-	if (same(reason, "stall"))
-		return format("The stall row allows %s; one above %s would change that.",
-			      time_text(limit),
-			      time_text(field_number(decision, "alloc") +
-					field_number(decision, "zero") +
-					field_number(decision, "compact")));
-	if (same(reason, "bloat") && size && is_review(decision))
-		return format("%s was unused and %s may be; a bloat row of %llu%% would have kept it.",
-			      size_text(untouched), size_text(limit), howmany(100 * untouched, size));
-	if (same(reason, "bloat") && size)
-		return bloat_margin(untouched, limit, size);
-	if (same(reason, "memory"))
-		return format("%s of memory was left; %s would change that.",
-			      size_text(field_number(decision, "headroom")), size_text(limit));
-	if (same(reason, "undone"))
-		return format("Leaving the block alone for %s would change that; each purge or copy-on-write in it restarts the wait.",
-			      time_text(limit));
-	if (same(reason, "budget"))
-		return format("The call had %s of its budget left.", size_text(limit));
-	return NULL;
 }

@@ -14,7 +14,5 @@ const char *point_text(const char *point);
 struct findings explain_reasons(const struct record *line);
 /* The verdict of a decision, with its benefit and each submodel's share of its cost. */
 char *decision_text(const struct record *decision);
-/* What would have changed this very verdict, in figures; or NULL. */
-char *decision_margin(const struct record *decision);
 
 #endif

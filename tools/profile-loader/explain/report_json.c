@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/json.h"
 #include "lib/machine.h"
+#include "margins.h"
 #include "reasons.h"
 #include "report.h"
 
@@ -92,6 +93,7 @@ void print_report_json(const struct report *report)
 	json_string("mode", cbmm_mode());
 	json_string("bpf_model", bpf_model());
 	json_number("governed", subject->governed);
+	json_string("profile_cgroup", subject->standing.source);
 	json_number("queued", subject->queued);
 	json_findings("vetoes", &report->vetoes);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/machine.h"
 #include "lib/text.h"
+#include "margins.h"
 #include "reasons.h"
 #include "report.h"
 
@@ -126,6 +127,8 @@ void print_report(const struct report *report)
 	fputs(printable(subject_title(subject)), stdout);
 	if (rows)
 		printf(" has a profile of %zu row%s", rows, plural(rows));
+	if (subject->standing.source)
+		printf(" from cgroup %s", printable(subject->standing.source));
 	if (subject->queued)
 		printf(", and %llu block%s waiting for promotion", subject->queued,
 		       plural(subject->queued));

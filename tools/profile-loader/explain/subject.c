@@ -2,7 +2,9 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "lib/holder.h"
 #include "lib/machine.h"
+#include "lib/pids.h"
 #include "subject.h"
 
 static char *read_exe(pid_t pid)
@@ -59,7 +61,7 @@ void read_subject(pid_t pid, struct subject *subject)
 	if (!kernel_has_cbmm())
 		return;
 
-	subject->refusal = read_loaded_profile(pid, &subject->profile);
+	subject->refusal = read_loaded_profile(PROCESS(pid), &subject->profile);
 	subject->regions = read_regions(pid);
 	for_each(region, &subject->regions)
 		if (region->stack)
@@ -67,6 +69,7 @@ void read_subject(pid_t pid, struct subject *subject)
 	subject->largest_unnamed = largest_unnamed(subject);
 	subject->scanner = open_page_scanner(pid);
 	read_decisions(subject);
+	read_standing(proc_pid(pid), &subject->standing);
 }
 
 char *subject_title(const struct subject *subject)

@@ -7,6 +7,7 @@
 #include "lib/record.h"
 #include "lib/regions.h"
 #include "lib/residency.h"
+#include "lib/standing.h"
 
 struct subject {
 	pid_t pid;
@@ -19,6 +20,7 @@ struct subject {
 	bool applies;			/* false while no exe row matches */
 	bool governed;			/* by its huge rows, or by a BPF model */
 	u64 queued;
+	struct standing standing;
 	struct records decisions;	/* the lines of mm_decisions that are about a row */
 
 	struct regions regions;

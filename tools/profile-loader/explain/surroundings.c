@@ -95,23 +95,13 @@ static void check_pages(struct findings *notes)
 			    "Free some memory, or allow time for background promotion.");
 }
 
-static bool is_on_path(const char *program)
-{
-	char *path = format("%s", getenv("PATH") ?: "/bin:/usr/bin");
-
-	for (char *directory; (directory = strsep(&path, ":"));)
-		if (!access(format("%s/%s", directory, program), X_OK))
-			return true;
-	return false;
-}
-
 static void check_tools(struct findings *notes)
 {
 	if (kernel_has_cbmm() && !geteuid() && access(CBMM_DEBUGFS "/stats", R_OK))
 		add_finding(notes, "debugfs",
 			    "debugfs cannot be read, so `cbmm stat` lacks reasons and estimate errors.",
 			    "As root: `mount -t debugfs none /sys/kernel/debug`");
-	if (!profiler_script() || !is_on_path("python3"))
+	if (!profiler_script() || !find_program("python3"))
 		add_finding(notes, "profiler", "record, reduce, import and plot cannot run.",
 			    profiler_script() ? "Install python3." :
 			    "Install the whole of cbmm, with `make install`.");

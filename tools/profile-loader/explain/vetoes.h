@@ -6,6 +6,8 @@
 #include "coverage.h"
 #include "finding.h"
 
+/* How to keep this program from calling prctl(PR_SET_THP_DISABLE) */
+const char *prctl_fix(const char *program);
 /* The machine's settings, and what applies to the whole process. */
 void find_process_vetoes(struct findings *findings, const struct subject *subject);
 /* Why a row matches nothing, or cannot act on its memory inside @window. */

@@ -74,3 +74,14 @@ void die(const char *fmt, ...)
 	va_end(args);
 	exit(EXIT_FAILURE);
 }
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_numbers);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}

@@ -32,6 +32,9 @@ __printf(1, 2) char *format(const char *fmt, ...);
 /* Add to @list, a string that starts as NULL, with ", " between its items. */
 __printf(2, 3) void list_add(char **list, const char *fmt, ...);
 
+/* Sorts @values. */
+double median(double *values, size_t count);
+
 /* One line on stderr. Control characters in it are escaped. */
 __printf(1, 2) void complain(const char *fmt, ...);
 __printf(1, 2) __noreturn void die(const char *fmt, ...);

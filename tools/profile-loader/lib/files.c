@@ -61,3 +61,18 @@ char *next_line(char **text)
 	} while (line && !*line);
 	return line;
 }
+
+const char *find_program(const char *name)
+{
+	char *path = format("%s", getenv("PATH") ?: "/bin:/usr/bin");
+
+	if (strchr(name, '/'))
+		return name;
+	for (char *directory; (directory = strsep(&path, ":"));) {
+		char *file = format("%s/%s", *directory ? directory : ".", name);
+
+		if (!access(file, X_OK))
+			return file;
+	}
+	return NULL;
+}

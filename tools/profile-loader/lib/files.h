@@ -11,5 +11,7 @@ char *read_all(int fd, size_t limit, size_t *len);
 __printf(1, 2) char *read_text(const char *path_fmt, ...);
 /* Cut the next line that is not empty off @text, or return NULL. */
 char *next_line(char **text);
+/* What execvp() would run, or NULL. */
+const char *find_program(const char *name);
 
 #endif

@@ -67,6 +67,12 @@ void json_number(const char *key, u64 number)
 	printf("%llu", number);
 }
 
+void json_signed(const char *key, long long number)
+{
+	begin_value(key);
+	printf("%lld", number);
+}
+
 void json_address(const char *key, u64 address)
 {
 	begin_value(key);

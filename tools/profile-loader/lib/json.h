@@ -11,6 +11,7 @@ void json_close(char bracket);
 /* NULL is null. Bytes that are not UTF-8 become the four characters \xNN. */
 void json_string(const char *key, const char *text);
 void json_number(const char *key, u64 number);
+void json_signed(const char *key, long long number);
 /* As a hex string: many readers keep only 53 bits of a number. */
 void json_address(const char *key, u64 address);
 /* As a number if it is one, unless @field is a name. */

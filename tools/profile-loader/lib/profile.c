@@ -42,13 +42,20 @@ bool profile_read(struct profile_reader *reader, const char *text, size_t len)
 	return true;
 }
 
-void profile_print(const struct profile *profile, FILE *out)
+char *profile_text(const struct profile *profile)
 {
+	char *text;
+	size_t len;
+	FILE *out = allocated(open_memstream(&text, &len));
+
 	fputs(PROFILE_HEADER, out);
 	for_each(row, &profile->rows)
 		fprintf(out, "%s\n", row->text);
 	if (profile->clear)
 		fputs("clear,,,,\n", out);
+	if (fclose(out))
+		die("out of memory");
+	return text;
 }
 
 void profile_show(struct profile *profile)
@@ -57,7 +64,7 @@ void profile_show(struct profile *profile)
 	if (isatty(STDOUT_FILENO))
 		for_each(row, &profile->rows)
 			row->text = printable(row->text);
-	profile_print(profile, stdout);
+	fputs(profile_text(profile), stdout);
 }
 
 bool profile_has(const struct profile *profile, enum profile_action action)
@@ -82,4 +89,20 @@ struct profile profile_without(const struct profile *profile, enum profile_actio
 		copy->number = rest.rows.count;
 	}
 	return rest;
+}
+
+struct profile profile_unlearned(const struct profile *profile)
+{
+	struct profile copy = { .name = profile->name };
+
+	for_each(row, &profile->rows) {
+		struct row *fixed = append(&copy.rows);
+
+		*fixed = *row;
+		fixed->is.learned = false;
+		if (row->is.learned)
+			fixed->text = format("%.*s%lluns", (int)(strlen(row->text) - strlen("auto")),
+					     row->text, row->is.ns);
+	}
+	return copy;
 }

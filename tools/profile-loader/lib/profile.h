@@ -27,11 +27,14 @@ struct profile_reader {
 
 /* Parse a whole file. If it is bad, return false; @reader->parser says why. */
 bool profile_read(struct profile_reader *reader, const char *text, size_t len);
-void profile_print(const struct profile *profile, FILE *out);
+/* Its canonical form */
+char *profile_text(const struct profile *profile);
 /* Print to standard output; on a terminal, with control characters escaped. */
 void profile_show(struct profile *profile);
 bool profile_has(const struct profile *profile, enum profile_action action);
 /* A copy without the rows of @action. */
 struct profile profile_without(const struct profile *profile, enum profile_action action);
+/* A copy in which each "auto" benefit is the one that is assumed at first. */
+struct profile profile_unlearned(const struct profile *profile);
 
 #endif

@@ -14,18 +14,29 @@ struct file_reader {
 	struct preamble preamble;
 };
 
-static char *preset_names(const char *directory)
+struct presets find_presets(void)
 {
-	char *names = NULL;
+	const char *directory = presets_directory();
+	struct presets presets = {};
 	glob_t found;
 
 	if (!directory || glob(format("%s/*.csv", directory), 0, NULL, &found))
-		return NULL;
+		return presets;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *file = basename(found.gl_pathv[i]);
 
-		list_add(&names, "%.*s", (int)(strlen(file) - strlen(".csv")), file);
+		*append(&presets) = format("%.*s", (int)(strlen(file) - strlen(".csv")), file);
 	}
+	return presets;
+}
+
+static char *preset_names(void)
+{
+	struct presets presets = find_presets();
+	char *names = NULL;
+
+	for_each(name, &presets)
+		list_add(&names, "%s", *name);
 	return names;
 }
 
@@ -35,8 +46,7 @@ static int open_preset(const char *name)
 	int fd = directory ? open(format("%s/%s.csv", directory, name), O_RDONLY | O_CLOEXEC) : -1;
 
 	if (fd < 0)
-		die("%s: no such file or preset (presets: %s)", name,
-		    preset_names(directory) ?: "none installed");
+		die("%s: no such file or preset (presets: %s)", name, preset_names() ?: "none installed");
 	return fd;
 }
 

@@ -19,6 +19,19 @@ struct records parse_records(char *text)
 	return records;
 }
 
+struct record prefixed_counters(char *text)
+{
+	struct record counters = {};
+
+	for (char *line; (line = next_line(&text));) {
+		const char *name = after(strsep(&line, " "), "cbmm_");
+
+		if (name && line)
+			*append(&counters.fields) = (struct field) { name, line };
+	}
+	return counters;
+}
+
 void free_records(struct records *records)
 {
 	for_each(record, records)

@@ -21,6 +21,8 @@ struct records {
 
 /* Cut @text up in place: a record for each line. NULL has none. */
 struct records parse_records(char *text);
+/* The same for the lines "cbmm_NAME VALUE" of /proc/vmstat or memory.stat: a field for each NAME. */
+struct record prefixed_counters(char *text);
 void free_records(struct records *records);
 /* A missing key reads as "" or 0, and a repeated one as its first value. */
 const char *field_text(const struct record *record, const char *key);

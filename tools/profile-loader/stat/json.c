@@ -41,7 +41,7 @@ static void json_nodes(const struct snapshot *snapshot)
 	json_close(']');
 }
 
-void print_snapshot_json(const struct snapshot *snapshot)
+void print_snapshot_json(const struct snapshot *snapshot, const struct gains *gains)
 {
 	json_open(NULL, '{');
 	json_number("time", time(NULL));
@@ -54,6 +54,8 @@ void print_snapshot_json(const struct snapshot *snapshot)
 		json_field(counter);
 	json_close('}');
 	json_nodes(snapshot);
+	if (gains)
+		print_gains_json(gains);
 
 	if (snapshot->has_debugfs) {
 		json_number("records", snapshot->records);

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* cbmm stat --prometheus, in the text format that node_exporter's textfile collector reads. */
 #include "lib/text.h"
+#include "prometheus.h"
 #include "snapshot.h"
 
-static void describe(const char *name, const char *type, const char *help)
+void describe_metric(const char *name, const char *type, const char *help)
 {
 	printf("# HELP cbmm_%s %s\n# TYPE cbmm_%s %s\n", name, help, name, type);
 }
 
 /* A label must be UTF-8, and printable() leaves no newline to escape. */
-static char *label(const char *raw)
+char *metric_label(const char *raw)
 {
 	const char *text = printable(raw);
 	char *value = allocated(calloc(strlen(text) + 1, 2));
@@ -31,7 +32,7 @@ static void print_counters(const struct snapshot *snapshot)
 {
 	static const char * const verdicts[] = { "grant", "decline" };
 
-	describe("decisions_total", "counter", "Decisions, in shadow mode too.");
+	describe_metric("decisions_total", "counter", "Decisions, in shadow mode too.");
 	for (const char * const *point = counted_points; *point; point++) {
 		if (!counts_point(snapshot, *point))
 			continue;
@@ -43,40 +44,40 @@ static void print_counters(const struct snapshot *snapshot)
 	for_each(counter, &snapshot->counters.fields) {
 		if (counts_verdicts(counter->key))
 			continue;
-		describe(format("%s_total", counter->key), "counter",
-			 format("cbmm_%s in /proc/vmstat.", counter->key));
+		describe_metric(format("%s_total", counter->key), "counter",
+				format("cbmm_%s in /proc/vmstat.", counter->key));
 		printf("cbmm_%s_total %s\n", counter->key, counter->value);
 	}
 }
 
 static void print_gauges(const struct snapshot *snapshot)
 {
-	describe("info", "gauge", "The mode, and the loaded BPF model if any.");
-	printf("cbmm_info{mode=\"%s\",bpf_model=\"%s\"} 1\n", label(snapshot->mode),
-	       label(snapshot->bpf_model ?: ""));
+	describe_metric("info", "gauge", "The mode, and the loaded BPF model if any.");
+	printf("cbmm_info{mode=\"%s\",bpf_model=\"%s\"} 1\n", metric_label(snapshot->mode),
+	       metric_label(snapshot->bpf_model ?: ""));
 
-	describe("promote_queue_blocks", "gauge", "Blocks that wait for promotion.");
+	describe_metric("promote_queue_blocks", "gauge", "Blocks that wait for promotion.");
 	printf("cbmm_promote_queue_blocks %llu\n", snapshot->promote_queue);
 
-	describe("pool_pages", "gauge", "Zeroed huge pages in the pool.");
+	describe_metric("pool_pages", "gauge", "Zeroed huge pages in the pool.");
 	for_each(pool, &snapshot->pools)
 		printf("cbmm_pool_pages{node=\"%u\"} %llu\n", pool->node, pool->pages);
 
-	describe("learned_cost_seconds", "gauge", "What an operation is estimated to take.");
+	describe_metric("learned_cost_seconds", "gauge", "What an operation is estimated to take.");
 	for_each(cost, &snapshot->costs)
 		printf("cbmm_learned_cost_seconds{node=\"%u\",operation=\"%s\",page_size=\"%s\"} %.9f\n",
-		       cost->node, label(cost->name),
+		       cost->node, metric_label(cost->name),
 		       cost->page_size ? format("%llu", cost->page_size) : "", cost->ns / 1e9);
 }
 
 static void print_pageblocks(const struct snapshot *snapshot)
 {
-	describe("unmovability_index", "gauge", "The share of pageblocks with an unmovable page.");
+	describe_metric("unmovability_index", "gauge", "The share of pageblocks with an unmovable page.");
 	for_each(blocks, &snapshot->pageblocks)
 		printf("cbmm_unmovability_index{node=\"%u\"} %.4f\n", blocks->node,
 		       unmovability_index(blocks));
 
-	describe("mixed_pageblocks", "gauge", "Pageblocks with movable and unmovable pages.");
+	describe_metric("mixed_pageblocks", "gauge", "Pageblocks with movable and unmovable pages.");
 	for_each(blocks, &snapshot->pageblocks)
 		printf("cbmm_mixed_pageblocks{node=\"%u\"} %llu\n", blocks->node, blocks->mixed);
 }
@@ -84,21 +85,21 @@ static void print_pageblocks(const struct snapshot *snapshot)
 static void print_estimates(const struct snapshot *snapshot, const char *key, double scale,
 			    const char *name, const char *type, const char *help)
 {
-	describe(name, type, help);
+	describe_metric(name, type, help);
 	for_each(line, &snapshot->estimates)
-		printf("cbmm_%s{estimate=\"%s\"} %.15g\n", name, label(field_text(line, "estimate")),
+		printf("cbmm_%s{estimate=\"%s\"} %.15g\n", name, metric_label(field_text(line, "estimate")),
 		       field_number(line, key) * scale);
 }
 
 static void print_debugfs(const struct snapshot *snapshot)
 {
-	describe("reasons_total", "counter", "Decisions, by their reason.");
+	describe_metric("reasons_total", "counter", "Decisions, by their reason.");
 	for_each(line, &snapshot->reasons)
 		printf("cbmm_reasons_total{point=\"%s\",verdict=\"%s\",reason=\"%s\"} %llu\n",
-		       label(field_text(line, "point")), label(field_text(line, "verdict")),
-		       label(field_text(line, "reason")), field_number(line, "count"));
+		       metric_label(field_text(line, "point")), metric_label(field_text(line, "verdict")),
+		       metric_label(field_text(line, "reason")), field_number(line, "count"));
 
-	describe("records_lost_total", "counter", "Records of decisions that were overwritten.");
+	describe_metric("records_lost_total", "counter", "Records of decisions that were overwritten.");
 	printf("cbmm_records_lost_total %llu\n", snapshot->lost);
 
 	print_estimates(snapshot, "samples", 1, "estimates_total", "counter",

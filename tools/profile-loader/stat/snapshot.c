@@ -8,7 +8,7 @@
 
 const char * const counted_points[] = {
 	"fault", "collapse", "compact", "eager", "prezero", "place", "step", "reserve", "take-back",
-	"supply", NULL
+	"supply", "demote", NULL
 };
 
 static u64 read_number(const char *path)
@@ -30,13 +30,7 @@ static void read_counters(struct snapshot *snapshot)
 	if (!text)
 		die("/proc/vmstat: %m");
 	snapshot->vmstat_text = text;
-
-	for (char *line; (line = next_line(&text));) {
-		const char *name = after(strsep(&line, " "), "cbmm_");
-
-		if (name && line)
-			*append(&snapshot->counters.fields) = (struct field) { name, line };
-	}
+	snapshot->counters = prefixed_counters(text);
 }
 
 static u64 read_node_number(unsigned int node, const char *name)

@@ -3,6 +3,7 @@
 #ifndef CBMM_SNAPSHOT_H
 #define CBMM_SNAPSHOT_H
 
+#include "gains.h"
 #include "lib/record.h"
 
 struct learned_cost {
@@ -66,7 +67,8 @@ struct table {
 extern const struct table decisions_table, steps_table;
 
 void print_summary(const struct snapshot *snapshot);
-void print_snapshot_json(const struct snapshot *snapshot);
+/* @gains may be NULL. */
+void print_snapshot_json(const struct snapshot *snapshot, const struct gains *gains);
 void print_prometheus(const struct snapshot *snapshot);
 
 #endif

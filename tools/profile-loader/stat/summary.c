@@ -55,8 +55,9 @@ static void print_actions(const struct snapshot *snapshot)
 	       size_text(field_number(counters, "eager_pages") << page_shift()));
 	printf("Given back under pressure: %s\n",
 	       size_text(field_number(counters, "given_back") << page_shift()));
-	printf("Profiles: %llu loaded, %llu refused\n", field_number(counters, "profile_loaded"),
-	       field_number(counters, "profile_refused"));
+	printf("Profiles: %llu loaded, %llu refused, %llu dropped\n",
+	       field_number(counters, "profile_loaded"), field_number(counters, "profile_refused"),
+	       field_number(counters, "profile_dropped"));
 }
 
 static void print_pageblocks(const struct snapshot *snapshot)

@@ -10,6 +10,7 @@
 
 #include "explain/settings.h"
 #include "lib/files.h"
+#include "lib/holder.h"
 #include "lib/json_reader.h"
 #include "lib/process.h"
 #include "lib/profile_file.h"
@@ -95,7 +96,7 @@ static void load_annotated(const char *state, const char *directory)
 	profile = read_trusted(path);
 	if (profile_is_empty(profile))
 		die("%s has no rows", path);
-	if (!load_profile(pid, profile))
+	if (!load_profile(PROCESS(pid), profile))
 		exit(EXIT_FAILURE);
 	warn_of_settings(profile);
 }

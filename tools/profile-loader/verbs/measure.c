@@ -112,17 +112,6 @@ static void volunteer_for_oom_kill(void)
 	}
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double times[ROUNDS])
-{
-	qsort(times, ROUNDS, sizeof(*times), compare_times);
-	return times[ROUNDS / 2];
-}
-
 static int measure(const struct verb *verb, int argc, char **argv)
 {
 	char **arguments = parse_arguments(verb, argc, argv, NULL, 1, 1);
@@ -148,9 +137,9 @@ static int measure(const struct verb *verb, int argc, char **argv)
 			on_base[round] = time_load(&base, pattern);
 			on_huge[round] = time_load(&huge, pattern);
 		}
-		saved = median(on_base) - median(on_huge);
-		if (saved > share * median(on_base))
-			share = saved / median(on_base);
+		saved = median(on_base, ROUNDS) - median(on_huge, ROUNDS);
+		if (saved > share * median(on_base, ROUNDS))
+			share = saved / median(on_base, ROUNDS);
 		if (pattern == DEPENDENT)
 			miss_ns = saved;
 	}

@@ -3,10 +3,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "explain/misses.h"
 #include "explain/settings.h"
+#include "lib/holder.h"
 #include "lib/machine.h"
 #include "lib/pids.h"
-#include "lib/process.h"
 #include "lib/profile_file.h"
 #include "verb.h"
 
@@ -14,28 +15,12 @@
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127
 
-static void warn_of_missing_executables(const struct profile *profile)
+static void load_into_self(const struct profile *profile, const char *command)
 {
-	const struct row *missing = NULL;
-
-	for_each(row, &profile->rows) {
-		if (row->is.action != PROFILE_EXE)
-			continue;
-		if (!access(row->is.path, F_OK))
-			return;
-		missing = missing ?: row;
-	}
-	if (missing)
-		warn("%s:%u: %s does not exist, so the profile applies to no program",
-		     profile->name, missing->line, missing->is.path);
-}
-
-static void load_into_self(const struct profile *profile)
-{
-	if (!load_profile(getpid(), profile))
+	if (!load_profile(PROCESS(getpid()), profile))
 		return;
 	warn_of_settings(profile);
-	warn_of_missing_executables(profile);
+	warn_of_command(profile, command);
 	if (profile_has(profile, PROFILE_HUGE) && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) > 0)
 		warn("PR_SET_THP_DISABLE is inherited from the caller, and overrules the huge rows");
 }
@@ -58,7 +43,7 @@ static int run(const struct verb *verb, int argc, char **argv)
 	else if (profile_is_empty(profile))
 		warn("%s has no rows; running %s without loading it", profile->name, *command);
 	else
-		load_into_self(profile);
+		load_into_self(profile, *command);
 
 	execvp(*command, command);
 	err = errno;
@@ -73,7 +58,7 @@ const struct verb run_verb = {
 	.help = "Load PROFILE, then become COMMAND. Its children inherit the profile.\n"
 		"PROFILE is a file, the name of a preset, or - for standard input.\n"
 		"On a kernel without CBMM, warn and run COMMAND anyway. On one that is too old\n"
-		"for density rows, warn and load the other rows.\n",
+		"for some rows, warn and load what it understands.\n",
 	.runs_command = true,
 	.main = run,
 };

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 
+#include "lib/record.h"
 #include "verb.h"
+
+static struct record given_options;
 
 void usage_error(const struct verb *verb, const char *fmt, ...)
 {
@@ -18,20 +21,25 @@ char **parse_arguments(const struct verb *verb, int argc, char **argv,
 		       const struct option *options, int least, int most)
 {
 	static const struct option only_help[] = { HELP_OPTION, {} };
-	const char *letters = verb->runs_command ? "+h" : "h";
-	int option;
+	const char *letters = verb->runs_command ? "+:h" : ":h";
+	int option, index;
 
 	opterr = 0;
-	while ((option = getopt_long(argc, argv, letters, options ?: only_help, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, letters, options ?: only_help, &index)) != -1) {
 		if (option == 'h') {
 			printf("Usage: cbmm %s %s\n\n%s\nSee cbmm-%s(1).\n", verb->name,
 			       verb->arguments, verb->help, verb->name);
 			exit(EXIT_SUCCESS);
 		}
+		if (option == ':')
+			usage_error(verb, "%s needs a value", argv[optind - 1]);
 		if (option && isgraph(optopt))
 			usage_error(verb, "unknown option -%c", optopt);
 		if (option)
 			usage_error(verb, "unknown option %s", argv[optind - 1]);
+		if (optarg && option_value(options[index].name))
+			usage_error(verb, "--%s is given twice", options[index].name);
+		*append(&given_options.fields) = (struct field) { options[index].name, optarg ?: "" };
 	}
 
 	if (argc - optind < least)
@@ -39,6 +47,14 @@ char **parse_arguments(const struct verb *verb, int argc, char **argv,
 	if (argc - optind > most)
 		usage_error(verb, "unexpected argument \"%s\"", argv[optind + most]);
 	return argv + optind;
+}
+
+const char *option_value(const char *name)
+{
+	for_each(option, &given_options.fields)
+		if (same(option->key, name))
+			return option->value;
+	return NULL;
 }
 
 int parse_positive(const struct verb *verb, const char *name, const char *text)

@@ -10,6 +10,7 @@
 
 #define EXIT_USAGE	2
 #define HELP_OPTION	{ "help", no_argument, NULL, 'h' }
+#define VALUE_OPTION(name)	{ name, required_argument, NULL, 0 }
 
 struct verb {
 	const char *name;
@@ -21,7 +22,7 @@ struct verb {
 };
 
 extern const struct verb run_verb, load_verb, show_verb, clear_verb, check_verb, hook_verb;
-extern const struct verb why_verb, stat_verb, doctor_verb, model_verb;
+extern const struct verb list_verb, why_verb, stat_verb, compare_verb, doctor_verb, model_verb;
 extern const struct verb record_verb, reduce_verb, import_verb, plot_verb, measure_verb;
 
 /*
@@ -30,6 +31,8 @@ extern const struct verb record_verb, reduce_verb, import_verb, plot_verb, measu
  */
 char **parse_arguments(const struct verb *verb, int argc, char **argv,
 		       const struct option *options, int least, int most);
+/* What followed the option @name there: "" if it takes nothing, and NULL if it was not given. */
+const char *option_value(const char *name);
 __printf(2, 3) __noreturn void usage_error(const struct verb *verb, const char *fmt, ...);
 /* A decimal number from 1 to INT_MAX. */
 int parse_positive(const struct verb *verb, const char *name, const char *text);

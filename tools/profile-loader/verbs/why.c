@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "explain/report.h"
-#include "verb.h"
+#include "target.h"
+
+/* Of a cgroup, so many are explained. */
+#define LARGEST	5
 
 static u64 parse_address(const struct verb *verb, const char *text)
 {
@@ -14,18 +17,14 @@ static u64 parse_address(const struct verb *verb, const char *text)
 	return address;
 }
 
-static int why(const struct verb *verb, int argc, char **argv)
+static void explain(pid_t pid, const u64 *address, bool json)
 {
-	int json = false;
-	const struct option options[] = { { "json", no_argument, &json, true }, HELP_OPTION, {} };
-	char **arguments = parse_arguments(verb, argc, argv, options, 1, 2);
-	u64 address = arguments[1] ? parse_address(verb, arguments[1]) : 0;
 	struct subject subject;
 	struct report report;
 
-	read_subject(parse_pid(verb, arguments[0]), &subject);
-	if (arguments[1])
-		report_on_address(&report, &subject, address);
+	read_subject(pid, &subject);
+	if (address)
+		report_on_address(&report, &subject, *address);
 	else
 		report_on_process(&report, &subject);
 
@@ -33,16 +32,49 @@ static int why(const struct verb *verb, int argc, char **argv)
 		print_report_json(&report);
 	else
 		print_report(&report);
+}
+
+static void explain_cgroup(const char *cgroup, bool json)
+{
+	struct pids pids = largest_processes(cgroup);
+
+	if (!pids.count)
+		die("cgroup %s has no process that you may look at", cgroup);
+	for (size_t i = 0; i < MIN(pids.count, LARGEST); i++) {
+		if (i && !json)
+			putchar('\n');
+		explain(pids.items[i], NULL, json);
+	}
+	if (pids.count > LARGEST)
+		complain("cbmm: those are the largest %d of %zu processes; see cbmm list", LARGEST,
+			 pids.count);
+}
+
+static int why(const struct verb *verb, int argc, char **argv)
+{
+	int json = false;
+	const struct option options[] = {
+		{ "json", no_argument, &json, true }, TARGET_OPTIONS, HELP_OPTION, {}
+	};
+	char **arguments = parse_arguments(verb, argc, argv, options, 0, 2);
+	const char *typed = arguments[0] ? arguments[1] : NULL;
+	u64 address = typed ? parse_address(verb, typed) : 0;
+	struct holder holder = parse_holder(verb, arguments[0]);
+
+	if (holder.pid)
+		explain(holder.pid, typed ? &address : NULL, json);
+	else
+		explain_cgroup(holder.cgroup, json);
 	return EXIT_SUCCESS;
 }
 
 const struct verb why_verb = {
 	.name = "why",
-	.arguments = "[--json] PID [ADDRESS]",
+	.arguments = "[--json] {PID [ADDRESS] | --cgroup PATH | --unit NAME | --system}",
 	.summary = "Explain what was decided for a process, and why",
 	.help = "Say, row by row, what was decided for a process, what overrules its profile,\n"
 		"and what would change that. With a hex ADDRESS, keep to the rows that decide\n"
-		"there. The process's owner needs no privilege.\n\n"
-		"  --json  print one JSON object\n",
+		"there. Of a cgroup, explain the five largest. A process's owner needs no privilege.\n\n"
+		"  --json         print one JSON object for each process\n" TARGET_HELP,
 	.main = why,
 };

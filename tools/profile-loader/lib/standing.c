@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <unistd.h>
+
+#include "files.h"
+#include "machine.h"
+#include "standing.h"
+
+/* A base fault, but for zeroing its page, as the kernel's model of steps has it */
+#define FAULT_NS		1800
+/* A profile matches little if that is under a tenth, of enough memory to matter. */
+#define LITTLE_PART		10
+#define ENOUGH_BLOCKS		8
+
+const char * const miss_codes[NR_MISSES] = {
+	[MISS_EXE]	= "exe",
+	[MISS_DROPPED]	= "dropped",
+	[MISS_WITHHELD]	= "withheld",
+	[MISS_PRCTL]	= "prctl",
+	[MISS_LITTLE]	= "matches-little",
+};
+
+static void read_sizes(struct gain *gain, const struct record *line)
+{
+	gain->resident = field_number(line, "resident");
+	gain->huge = field_number(line, "huge");
+	gain->matched = field_number(line, "matched");
+	gain->hot = field_number(line, "hot");
+	gain->hot_huge = field_number(line, "hot_huge");
+	gain->zeroes = field_number(line, "zeroes");
+	gain->reserved = field_number(line, "reserved");
+}
+
+static void read_counts(struct gain *gain, const struct record *line)
+{
+	gain->pages_ahead = field_number(line, "pages_ahead");
+	gain->pages_unused = field_number(line, "pages_unused");
+	gain->stalls_avoided = field_number(line, "stalls_avoided");
+	gain->walks_saved_us = field_number(line, "walks_saved_us");
+	gain->background_us = field_number(line, "background_us");
+}
+
+static struct record first_record(char *text)
+{
+	struct records lines = parse_records(next_line(&text));
+
+	return lines.count ? lines.items[0] : (struct record) {};
+}
+
+static enum miss miss_of(const struct standing *standing, const struct record *summary,
+			 const struct record *gain, const char *directory)
+{
+	u64 resident = standing->gain.resident;
+
+	if (!standing->has_profile && field_number(gain, "dropped"))
+		return MISS_DROPPED;
+	if (!standing->has_profile)
+		return cgroup_with_profile(standing->cgroup, 0) ? MISS_WITHHELD : MISS_NONE;
+	if (!field_number(summary, "applies"))
+		return MISS_EXE;
+	if (!standing->governed)
+		return MISS_NONE;
+	if (strstr(read_text("%s/status", directory) ?: "", "\nTHP_enabled:\t0"))
+		return MISS_PRCTL;
+	/* A BPF model needs no row. */
+	if (resident >= ENOUGH_BLOCKS * order_size(pmd_order()) &&
+	    standing->gain.matched < resident / LITTLE_PART && !bpf_model())
+		return MISS_LITTLE;
+	return MISS_NONE;
+}
+
+bool read_standing(pid_t proc_pid, struct standing *standing)
+{
+	char *directory = format("/proc/%d", proc_pid);
+	char *decisions = read_text("%s/mm_decisions", directory);
+	struct record summary, gain;
+
+	*standing = (struct standing) { .pid = proc_pid };
+	if (!decisions)
+		return false;
+	summary = first_record(decisions);
+	gain = first_record(read_text("%s/mm_gain", directory));
+	read_sizes(&standing->gain, &gain);
+	read_counts(&standing->gain, &gain);
+
+	standing->name = read_text("%s/comm", directory);
+	standing->cgroup = cgroup_of(directory);
+	standing->has_profile = field_number(&summary, "rows");
+	standing->governed = field_number(&summary, "governed");
+	standing->source_id = field_number(&summary, "cgroup");
+	if (standing->source_id)
+		standing->source = cgroup_with_profile(standing->cgroup, standing->source_id);
+	standing->miss = miss_of(standing, &summary, &gain, directory);
+	return standing->name;
+}
+
+struct standings process_standings(const char *cgroup)
+{
+	struct standings standings = {};
+	DIR *proc = opendir("/proc");
+
+	if (!proc)
+		die("/proc: %m");
+	for (struct dirent *entry; (entry = readdir(proc));) {
+		pid_t pid = atoi(entry->d_name);
+		struct standing standing;
+
+		if (!pid || (cgroup && !cgroup_contains(cgroup, cgroup_of(format("/proc/%d", pid)))))
+			continue;
+		if (read_standing(pid, &standing) &&
+		    (standing.has_profile || standing.governed || standing.miss))
+			*append(&standings) = standing;
+	}
+	closedir(proc);
+	return standings;
+}
+
+static void add_process(struct standing *sum, const struct standing *process)
+{
+	sum->processes += process->governed;
+	sum->missed += process->miss != MISS_NONE;
+	sum->gain.resident += process->gain.resident;
+	sum->gain.huge += process->gain.huge;
+	sum->gain.matched += process->gain.matched;
+	sum->gain.hot += process->gain.hot;
+	sum->gain.hot_huge += process->gain.hot_huge;
+	sum->gain.zeroes += process->gain.zeroes;
+	sum->gain.reserved += process->gain.reserved;
+}
+
+struct standing cgroup_standing(const char *cgroup, const struct standings *processes)
+{
+	struct standing standing = { .cgroup = cgroup, .has_profile = cgroup_has_profile(cgroup) };
+	struct record counts = prefixed_counters(read_text("%s", cgroup_file(cgroup, "memory.stat")));
+
+	read_counts(&standing.gain, &counts);
+	for_each(process, processes)
+		if (cgroup_contains(cgroup, process->cgroup))
+			add_process(&standing, process);
+	return standing;
+}
+
+static bool holds_one_of(const char *cgroup, const struct standings *processes)
+{
+	for_each(process, processes)
+		if (process->cgroup && same(process->cgroup, cgroup))
+			return true;
+	return false;
+}
+
+struct standings cgroup_standings(const char *cgroup, const struct standings *processes)
+{
+	struct cgroups cgroups = cgroups_from(cgroup ?: "/");
+	struct standings standings = {};
+
+	for_each(each, &cgroups)
+		if ((cgroup && same(cgroup, *each)) || cgroup_has_profile(*each) ||
+		    (holds_one_of(*each, processes) && !access(cgroup_file(*each, "memory.stat"), F_OK)))
+			*append(&standings) = cgroup_standing(*each, processes);
+	return standings;
+}
+
+u64 faults_avoided(const struct gain *gain)
+{
+	return gain->pages_ahead - MIN(gain->pages_ahead, gain->pages_unused);
+}
+
+u64 memory_added(const struct gain *gain)
+{
+	return gain->zeroes + gain->reserved;
+}
+
+double seconds_saved(const struct gain *gain)
+{
+	return faults_avoided(gain) * (FAULT_NS / 1e9) +
+	       ((double)gain->walks_saved_us - gain->background_us) / 1e6;
+}
