@@ -2,7 +2,7 @@
 """Cuts a mapping where its use changes, as between a runtime's generations."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from statistics import median
 from typing import NamedTuple
 
@@ -42,14 +42,14 @@ def find_zones(mappings: list[Mapping]) -> list[Zone]:
 
 
 def hot_blocks(blocks: list[Block]) -> list[bool]:
-    # A block's own heat rests on a few sampled pages, so its neighbours get a say.
-    reach = max(1, len(blocks) // 128)
-    heats = [
-        median(block.tlb_ns for block in blocks[max(0, index - reach) : index + reach + 1])
-        for index in range(len(blocks))
-    ]
-    threshold = HOT * max(heats, default=0)
-    return [heat > threshold for heat in heats]
+    # A block's own heat rests on a few sampled pages, so it takes a majority of its neighbours.
+    heats, reach = [block.tlb_ns for block in blocks], max(1, len(blocks) // 128)
+    windows = [(max(0, at - reach), min(len(heats), at + reach + 1)) for at in range(len(heats))]
+    # A median costs as much as its window is long, so the hottest is sought by strides.
+    medians = (median(heats[first:last]) for first, last in windows[:: (reach + 1) // 2])
+    threshold = HOT * max(medians, default=0)
+    above = list(accumulate((heat > threshold for heat in heats), initial=0))
+    return [2 * (above[last] - above[first]) > last - first for first, last in windows]
 
 
 def cuts_between(offsets: list[int], labels: Sequence[object]) -> list[int]:
