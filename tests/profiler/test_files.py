@@ -60,6 +60,11 @@ class Import(TestCase):
         for text in ("huge,heap,,,1ms\ndensity,any,,,auto\n", "Density;heap;;;97,5%\n"):
             self.refuse("import", self.file(text), "--mhz", 2000, because="a CBMM profile already")
 
+    def test_a_profile_with_a_learned_benefit_is_neither_imported_nor_reduced(self):
+        for text in ("huge,heap,,,auto\n", "huge,mmap,,,1ms\nHuge-2M,any,,,AUTO,\n"):
+            self.refuse("import", self.file(text), "--mhz", 2000, because="a CBMM profile already")
+            self.refuse("reduce", self.file(text), because="no header has")
+
     def test_the_thesis_format(self):
         self.assertEqual(
             self.imported("start,end,order 2\n0x200000,0x400000,0,0,100,0,0,0,0,2000\n"),
@@ -171,6 +176,8 @@ class Plot(TestCase):
         for text, labels in (
             ("huge,heap,0,64M,2ms\nhuge,any,,,1ms\n", {"MiB into heap", "any"}),
             ("density,heap,,,95%\nhuge,any,,,1ms\ndensity,any,,,auto\n", {"any"}),
+            ("huge,any,,,auto\n", {"any", "auto: learned"}),
+            ("huge,heap,0,64M,auto\nhuge,heap,,,2ms\n", {"MiB into heap", "auto: learned"}),
             (sweep(1, 2), {"MiB from 0x0"}),
         ):
             svg = ElementTree.fromstring(self.succeed("plot", self.file(text, "$a<b$.csv")))

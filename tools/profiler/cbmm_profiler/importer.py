@@ -17,7 +17,7 @@ POLICIES = ("huge", "eager")
 SECTIONS = ("code", "data", "heap", "mmap")
 QUANTITIES = ("addr", "section_off", "len", "prot", "flags", "fd", "off")
 NATIVE_HEADER = {"action", "region"}
-NATIVE_DENSITY = re.compile(r"density,.*,(auto|[0-9.,]+ *%)", re.IGNORECASE)
+NATIVE_ROW = re.compile(r"density,.*,[0-9.,]+ *%|(density|huge(-\w+)?),.*,auto", re.IGNORECASE)
 
 # The thesis gives a benefit for each order from 2 up, of 4 KiB base pages.
 THESIS_SMALLEST = 16 * KIB
@@ -116,7 +116,7 @@ def native_already(path: Path) -> ProfilerError:
 def find_format(path: Path, rows: list[Row]) -> tuple[Callable[[list[str]], list[Rule]], list[Row]]:
     """The reader for this file, and its rows without a title or a header."""
     # Without its header, such a profile would pass for the artifact's, with every row at fault.
-    if any(NATIVE_DENSITY.fullmatch(",".join(row.cells)) for row in rows):
+    if any(NATIVE_ROW.fullmatch(",".join(row.cells)) for row in rows):
         raise native_already(path)
     for index, row in enumerate(rows):
         cells = [cell.lower() for cell in row.cells]

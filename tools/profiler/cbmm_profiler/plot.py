@@ -29,8 +29,12 @@ MOST_PANELS, MOST_BARS = 8, 40
 # A first or last range this many times the usual size is mostly a hole, and is drawn shorter.
 OUTSIZED = 16
 PANEL_INCHES = (10, 2.8)
+BAR_WIDTH = 0.8
 STYLE = {"svg.fonttype": "none", "svg.hashsalt": "cbmm", "text.parse_math": False}
 BENEFIT_LABEL = "ms saved by a huge page"
+# A learned benefit has no height. It still hides the later rows that it overlaps.
+LEARNED = -1.0
+LEARNED_STYLE = {"fill": False, "hatch": "//", "edgecolor": "grey", "label": "auto: learned"}
 
 Benefits = list[tuple[Span, float]]
 
@@ -51,7 +55,8 @@ def read_benefits(path: Path, mhz: float | None) -> Benefits:
         if line.startswith("huge,"):
             _, region, start, end, value = line.split(",")
             span = Span(region, int(start, 16) if start else None, int(end, 16) if end else None)
-            benefits.append((span, int(value.removesuffix("ns")) / 1e6))
+            ms = LEARNED if value == "auto" else int(value.removesuffix("ns")) / 1e6
+            benefits.append((span, ms))
     return benefits
 
 
@@ -87,10 +92,19 @@ def steps_of(region: str, rows: Benefits) -> list[Step]:
     return steps
 
 
+def hatch_learned(axes: Axes, extents: list[tuple[float, float]]) -> None:
+    patches = [axes.axvspan(left, right, **LEARNED_STYLE) for left, right in extents]
+    if patches:
+        axes.legend(handles=patches[:1], loc="upper right")
+
+
 def draw_region(axes: Axes, region: str, steps: list[Step]) -> None:
     origin = steps[0].start if region == "addr" else 0
     offsets = [(at - origin) / MIB for s in steps for at in (s.start, s.start, s.end, s.end)]
-    axes.fill_between(offsets, [ms for step in steps for ms in (0, step.ms, step.ms, 0)])
+    heights = [max(0, ms) for step in steps for ms in (0, step.ms, step.ms, 0)]
+    axes.fill_between(offsets, heights)
+    learned = [step for step in steps if step.ms == LEARNED]
+    hatch_learned(axes, [((s.start - origin) / MIB, (s.end - origin) / MIB) for s in learned])
     axes.set_xlabel(f"MiB from {origin:#x}" if region == "addr" else f"MiB into {region}")
     axes.set_ylabel(BENEFIT_LABEL)
 
@@ -98,7 +112,9 @@ def draw_region(axes: Axes, region: str, steps: list[Step]) -> None:
 def draw_bars(axes: Axes, regions: dict[str, Benefits]) -> None:
     """Regions side by side, since nothing fixes their addresses."""
     heights = [max(ms for _, ms in rows) for rows in regions.values()]
-    axes.bar(range(len(regions)), heights)
+    axes.bar(range(len(regions)), [max(0, ms) for ms in heights], BAR_WIDTH)
+    learned = [at for at, ms in enumerate(heights) if ms == LEARNED]
+    hatch_learned(axes, [(at - BAR_WIDTH / 2, at + BAR_WIDTH / 2) for at in learned])
     if len(regions) <= MOST_BARS:
         axes.set_xticks(range(len(regions)), list(regions), rotation=15, ha="right")
     axes.set_xlabel("Regions, in the order of their rows")
@@ -131,6 +147,7 @@ def draw(title: str, benefits: Benefits) -> str:
             draw_region(panel, name, steps_of(name, regions[name]))
         if whole:
             draw_bars(axes[-1], whole)
+        axes[0].set_ylim(bottom=0)
         svg = io.StringIO()
         figure.savefig(svg, format="svg", metadata={"Date": None})
     return svg.getvalue()
