@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The DAMON tracker against a model of Linux 6.12's sysfs interface, never the real one."""
+"""The DAMON tracker against a model of Linux 6.12's sysfs interface, for its refusals."""
 
 import errno
 import os
@@ -40,6 +40,7 @@ class Sysfs:
     def __init__(self, root):
         self.root, self.running, self.writes = root, False, 0
         self.operations, self.held_by_reclaim, self.exited = "vaddr\nfvaddr\npaddr", False, set()
+        self.contended = False
         self.put("nr_kdamonds", 0)
 
     def put(self, name, value):
@@ -79,6 +80,9 @@ class Sysfs:
         ]
 
     def command(self, word):
+        if word == "off" and self.contended:
+            self.contended = False
+            self.require(False, errno.EBUSY)
         if word == "on":
             self.require(not self.running and not self.held_by_reclaim, errno.EBUSY)
             bounds = [bound for region in self.regions() for bound in region]
@@ -123,7 +127,7 @@ class Damon(TestCase):
 
     def test_it_tells_hot_from_cold_and_outlives_a_target(self):
         self.sysfs.exited = {7}
-        gone, alive = snapshot(7), snapshot(8)
+        gone, alive = snapshot(7), snapshot(os.getpid())
         with closing(damon.DamonTracker()) as tracker:
             for watched, start, end, accessed in tracker.watch([gone, alive]):
                 watched.credit(start, end, accessed, 1)
@@ -132,6 +136,17 @@ class Damon(TestCase):
         )
         self.assertFalse(any(block.watched_s for block in gone.blocks))
         self.assert_restored()
+
+    def test_it_stops_damon_even_if_the_lock_is_held_for_a_moment(self):
+        with closing(damon.DamonTracker()) as tracker:
+            self.sysfs.contended = True
+            self.assertTrue(list(tracker.watch([snapshot(os.getpid())])))
+        self.assert_restored()
+
+    def test_many_processes_do_not_make_a_long_window(self):
+        with closing(damon.DamonTracker()) as tracker:
+            readings = list(tracker.watch([snapshot(os.getpid()) for _ in range(20)]))
+        self.assertEqual(len({id(reading.snapshot) for reading in readings}), 4)
 
     def test_another_users_settings_are_never_written_to(self):
         self.sysfs.write("nr_kdamonds", 1)

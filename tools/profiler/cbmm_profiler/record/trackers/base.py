@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from ..memory import Snapshot
+from ..processes import read_status
 
 WINDOW_S = 0.1
 
@@ -20,6 +21,12 @@ class Reading(NamedTuple):
     start: int
     end: int
     accessed: float
+
+
+def has_memory(pid: int) -> bool:
+    """Readings of a process that has exited during the window mean nothing."""
+    status = read_status(pid)
+    return bool(status and status.resident)
 
 
 class Tracker(Protocol):

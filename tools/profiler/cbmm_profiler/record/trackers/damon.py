@@ -3,16 +3,19 @@
 
 import errno
 import fcntl
-import math
 import os
+import random
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from ...units import BLOCK
-from ..memory import Snapshot
+from ...units import BLOCK, PAGE
+from ..memory import Block, Snapshot
+from ..pagemap import Pagemap
 from ..pids import from_proc
-from .base import WINDOW_S, Reading, UnavailableError
+from ..processes import OUT_OF_REACH
+from .base import WINDOW_S, Reading, UnavailableError, has_memory
 
 KDAMONDS = Path("/sys/kernel/mm/damon/admin/kdamonds")
 CONTEXT = "0/contexts/0"
@@ -21,8 +24,9 @@ TARGET = f"{CONTEXT}/targets/0"
 
 SAMPLES = 4
 SAMPLE_US = round(WINDOW_S * 1e6 / 2)
-BLOCK_GROUPS = 128
-FEWEST_REGIONS, MOST_REGIONS = 3, 1000
+BLOCKS_PER_WINDOW, PROCESSES_PER_WINDOW = 256, 4
+FEWEST_REGIONS = 3
+STOP_TRIES, STOP_PAUSE_S = 200, 0.01
 UINT_MAX, ULONG_MAX = 2**32 - 1, 2**64 - 1
 # What starting or reading a kdamond returns once its target has exited.
 TARGET_GONE = (errno.EINVAL, errno.ESRCH, errno.EPERM)
@@ -32,7 +36,6 @@ SETTINGS = {
     f"{CONTEXT}/operations": "fvaddr",
     f"{CONTEXT}/monitoring_attrs/intervals/sample_us": SAMPLE_US,
     f"{CONTEXT}/monitoring_attrs/intervals/aggr_us": SAMPLE_US * SAMPLES,
-    f"{CONTEXT}/monitoring_attrs/nr_regions/max": MOST_REGIONS,
     f"{CONTEXT}/targets/nr_targets": 1,
     f"{CONTEXT}/schemes/nr_schemes": 1,
     f"{SCHEME}/action": "stat",
@@ -50,16 +53,36 @@ def write(name: str, value: object) -> None:
     (KDAMONDS / name).write_text(str(value))
 
 
+def stop() -> None:
+    """sysfs does not wait for its lock, which a running kdamond takes at every sample."""
+    for _ in range(STOP_TRIES):
+        try:
+            write("0/state", "off")
+            return
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                return  # It stops by itself when its target is gone.
+        time.sleep(STOP_PAUSE_S)
+
+
+def range_to_watch(pid: int, block: Block) -> tuple[int, int]:
+    """DAMON probes any address of a range, and takes an absent page for an idle one."""
+    if not block.dense:
+        with closing(Pagemap(pid)) as pagemap:
+            for start, pages in pagemap.touched_blocks(block.address, block.end, shared=True):
+                page = start + PAGE * random.choice([i for i, there in enumerate(pages) if there])
+                return page, page + PAGE
+    return block.address, block.end
+
+
 def ranges_to_watch(snapshot: Snapshot) -> list[tuple[int, int]]:
-    """Runs of touched blocks, short enough to tell apart and few enough to be cheap."""
-    longest = math.ceil(len(snapshot.blocks) / BLOCK_GROUPS) * BLOCK
+    """For a bounded random sample of the blocks. DAMON refuses ranges that overlap."""
+    chosen = random.sample(snapshot.blocks, min(BLOCKS_PER_WINDOW, len(snapshot.blocks)))
     ranges: list[tuple[int, int]] = []
-    for block in snapshot.blocks:
-        if ranges and ranges[-1][1] == block.address and block.end - ranges[-1][0] <= longest:
-            ranges[-1] = (ranges[-1][0], block.end)
-        elif not ranges or ranges[-1][1] <= block.address:
-            ranges.append((block.address, block.end))
-    return ranges[:: math.ceil(len(ranges) / MOST_REGIONS)]
+    for start, end in sorted(range_to_watch(snapshot.pid, block) for block in chosen):
+        if not ranges or ranges[-1][1] <= start:
+            ranges.append((start, end))
+    return ranges
 
 
 class DamonTracker:
@@ -86,7 +109,7 @@ class DamonTracker:
                     raise UnavailableError("DAMON shows its regions only from Linux 6.2")
                 # DAMON_RECLAIM and its like hold DAMON without showing in sysfs.
                 self._start(os.getpid(), [(BLOCK, 2 * BLOCK)])
-                write("0/state", "off")
+                stop()
                 self._undo = undo.pop_all()
         except OSError as error:
             raise UnavailableError(f"{KDAMONDS}: {error.strerror}") from error
@@ -96,15 +119,22 @@ class DamonTracker:
 
     def watch(self, snapshots: list[Snapshot]) -> Iterator[Reading]:
         # sysfs does not say which target a region belongs to, so they take turns.
-        for snapshot in (snapshot for snapshot in snapshots if snapshot.blocks):
+        waiting = [snapshot for snapshot in snapshots if snapshot.blocks]
+        # A turn takes a while, so only a few get one: the more memory, the likelier.
+        waiting.sort(key=lambda snapshot: random.expovariate(len(snapshot.blocks)))
+        for snapshot in waiting[:PROCESSES_PER_WINDOW]:
             try:
                 yield from self._watch_one(snapshot)
             except OSError as error:
-                if error.errno not in (*TARGET_GONE, errno.EBUSY):
+                gone = isinstance(error, OUT_OF_REACH) or error.errno in TARGET_GONE
+                if not gone and error.errno != errno.EBUSY:
                     raise
 
     def _start(self, pid: int, ranges: list[tuple[int, int]]) -> None:
-        write(f"{CONTEXT}/monitoring_attrs/nr_regions/min", max(FEWEST_REGIONS, len(ranges)))
+        # With no room between the limits, DAMON splits no region.
+        for limit in ("min", "max"):
+            count = max(FEWEST_REGIONS, len(ranges))
+            write(f"{CONTEXT}/monitoring_attrs/nr_regions/{limit}", count)
         write(f"{TARGET}/pid_target", pid)
         write(f"{TARGET}/regions/nr_regions", len(ranges))
         for index, (start, end) in enumerate(ranges):
@@ -117,8 +147,10 @@ class DamonTracker:
         try:
             write("0/state", "update_schemes_tried_regions")
         finally:
-            with suppress(OSError):  # It stops by itself when its target exits.
-                write("0/state", "off")
+            stop()
+        # DAMON goes on until its target is reaped, and finds all of it idle.
+        if not has_memory(snapshot.pid):
+            return []
         readings = []
         for path in (KDAMONDS / SCHEME / "tried_regions").glob("[0-9]*"):
             start, end, hits = (

@@ -12,7 +12,7 @@ from ..memory import Block, Snapshot
 from ..pagemap import Pagemap
 from ..pids import self_in_proc
 from ..processes import OUT_OF_REACH, read_status
-from .base import WINDOW_S, Reading, UnavailableError
+from .base import WINDOW_S, Reading, UnavailableError, has_memory
 
 BITMAP = "/sys/kernel/mm/page_idle/bitmap"
 WORD_BITS, WORD_BYTES = 64, 8
@@ -72,7 +72,7 @@ class IdleTracker:
             for snapshot, block, frames in probes
         ]
         # A freed page is not idle, so a process that has exited would look busy all over.
-        alive = {s.pid for s in snapshots if (now := read_status(s.pid)) and now.resident}
+        alive = {s.pid for s in snapshots if has_memory(s.pid)}
         return (reading for reading in readings if reading.snapshot.pid in alive)
 
     def _mark_idle(self, frame: int) -> None:
