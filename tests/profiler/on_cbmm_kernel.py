@@ -2,17 +2,28 @@
 """Records programs, runs them again with the profile, and looks at their pages."""
 
 import os
+import re
 import subprocess
+import threading
 import time
+from contextlib import closing
 from pathlib import Path
+from statistics import fmean
+from unittest import mock
 
+from cbmm_profiler.costs import PRIORS
+from cbmm_profiler.record import verb
+from cbmm_profiler.record.memory import Program
+from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.smaps import resident_bytes
+from cbmm_profiler.record.trackers.damon import KDAMONDS, DamonTracker
 from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
 from validate.census import huge_bytes, settle
 from validate.workload import extent
 
 BLOCK = 2 * MIB
 PATIENCE_S = 30
+SIZE_64K = Path("/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled")
 
 
 class Recorded(TestCase):
@@ -65,6 +76,95 @@ class Recorded(TestCase):
         self.assertRegex(decisions, r"point=(step|reserve) grant=[1-9]")
         start, end = extent(parts["sparse"])
         self.assertEqual(huge_bytes(process.pid, start, end), 0, profile)
+
+
+class RecordedQuickly(TestCase):
+    def record(self, *arguments):
+        """In this process and with typical costs, which saves seconds under emulation."""
+        output = self.scratch / "recorded.csv"
+        with mock.patch.object(verb, "measure_costs", return_value=PRIORS):
+            self.assertEqual(verb.main(list(map(str, ("-o", output, *arguments)))), 0)
+        return output
+
+    def attach(self, *parts):
+        """The profile of a process that began without one, and so has no names."""
+        process, _ = self.start(WORKLOAD, "-w", *parts)
+        return self.record("-p", process.pid, "--duration", 0.1)
+
+    def under(self, profile, *parts):
+        return self.start(CBMM, "run", profile, "--", WORKLOAD, "-w", *parts)
+
+
+class ReservedHeap(RecordedQuickly):
+    def check_heap(self, profile, *parts):
+        process, extents = self.under(profile, *parts)
+        start, end = extent(extents["hot"])
+        regions = Path(f"/proc/{process.pid}/mm_regions").read_text()
+        self.assertIn(f"region=mmap:{256 * MIB:#x}:0 start={start:#x}", regions)
+        deadline = time.monotonic() + PATIENCE_S
+        while huge_bytes(process.pid, start, end) < 0.75 * (end - start):
+            self.assertLess(time.monotonic(), deadline, profile.read_text())
+            time.sleep(0.2)
+
+    def test_it_is_named_by_its_reservation_without_the_kernels_help(self):
+        parts = ("hot:32/256", "sparse:200")
+        profile = self.attach(*parts)
+        self.check_heap(profile, *parts)
+        rows = profile.read_text()
+        low, high = re.search(r"32 MiB touched.*\nhuge,mmap:(\d+)M-(\d+)M,", rows).groups()
+        self.assertTrue(200 < int(low) <= 256 <= int(high), rows)
+
+    def test_it_becomes_huge_though_it_was_nearly_empty_when_recorded(self):
+        young = ("sparse:16/256", "cold:4")
+        profile = self.record("--interval", 0.05, "--", WORKLOAD, "-s", 1, *young)
+        self.check_heap(profile, "hot:32/256")
+
+
+class Attached(RecordedQuickly):
+    def check_peak(self, profile, *parts):
+        def peak_kib(profile):
+            process, _ = self.under(profile, *parts)
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            return int(re.search(r"VmHWM:\s+(\d+)", status)[1])
+
+        self.assertLess(peak_kib(profile), peak_kib("no-huge") + 2048, profile.read_text())
+
+    def test_merged_sparse_mappings_do_not_get_a_dense_ones_rows(self):
+        parts = ("cold:16/256", "sparse:20", "sparse:20", "sparse:20")
+        self.check_peak(self.attach(*parts), *parts)
+
+    def test_pages_that_came_with_larger_ones_are_not_taken_for_touched(self):
+        self.addCleanup(SIZE_64K.write_text, re.search(r"\[(.*)]", SIZE_64K.read_text())[1])
+        SIZE_64K.write_text("always")
+        profile = self.attach("-g", "sparse:64")
+        SIZE_64K.write_text("madvise")
+        self.check_peak(profile, "-g", "sparse:64")
+
+
+class Damon(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(lambda: self.assertEqual((KDAMONDS / "nr_kdamonds").read_text(), "0\n"))
+        self.tracker = self.enterContext(closing(DamonTracker()))
+        self.process, self.parts = self.start(WORKLOAD, "-lg", "hot:16", "cold:16", "thin:32")
+        self.snapshot = Program(self.process.pid, "").scan(read_status(self.process.pid))
+
+    def heat(self, kind):
+        start, end = extent(self.parts[kind])
+        blocks = [block for block in self.snapshot.blocks if start <= block.address < end]
+        return fmean(block.accessed_s / block.watched_s for block in blocks)
+
+    def test_memory_in_use_is_hot_however_sparse_and_idle_memory_is_not(self):
+        for _ in range(2):
+            for snapshot, start, end, accessed in self.tracker.watch([self.snapshot]):
+                snapshot.credit(start, end, accessed, 1)
+        heats = {kind: self.heat(kind) for kind in ("hot", "thin", "cold")}
+        self.assertGreater(min(heats["hot"], heats["thin"]), 0.5, heats)
+        self.assertEqual(heats["cold"], 0)
+
+    def test_a_process_that_exits_meanwhile_is_not_found_idle(self):
+        threading.Timer(0.1, self.process.kill).start()
+        self.assertEqual([reading.accessed for reading in self.tracker.watch([self.snapshot])], [])
 
 
 class InPidNamespace(TestCase):

@@ -10,6 +10,7 @@ from cbmm_profiler.record.memory import Program
 from cbmm_profiler.record.pagemap import Pagemap
 from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.regions import Name, Region, divide
+from cbmm_profiler.record.reservations import find_reservations
 from cbmm_profiler.record.smaps import Vma
 from support import MIB, PAGE, TestCase
 
@@ -35,6 +36,17 @@ class Pages(TestCase):
             at - start + i * PAGE for at, pages in blocks for i, bit in enumerate(pages) if bit
         ]
         self.assertEqual(found, written)
+
+    def test_read_pages_are_not_taken_for_those_that_a_fork_shares(self):
+        memory, start = private_memory(4 * PAGE)
+        memory[PAGE] = 1 + sum(memory[offset] for offset in range(0, len(memory), PAGE))
+        with closing(Pagemap(os.getpid())) as pagemap:
+            try:
+                pagemap.scan(start, start + PAGE, most_runs=1)
+            except OSError:
+                return  # Before Linux 6.7 they cannot be told apart.
+            blocks = list(pagemap.touched_blocks(start, start + len(memory), shared=True))
+        self.assertEqual(sum(pages.count(1) for _, pages in blocks), 1)
 
     def test_a_vma_that_grows_keeps_its_blocks_and_loses_its_guessed_name(self):
         memory, start = private_memory(24 * MIB)
@@ -69,3 +81,25 @@ class Pages(TestCase):
             ],
             [(10, 12, 8, False), (12, 14, 12, True), (14, 15, 14, False), (15, 20, 15, True)],
         )
+
+
+class Reservations(TestCase):
+    def found(self, *vmas):
+        """Each VMA is its start and end in MiB, its permissions, and a flag or a file."""
+        smaps = ""
+        for start, end, permissions, more in vmas:
+            place = f"08:01 7  {more}" if "/" in more else "00:00 0 "
+            smaps += f"{start * MIB:x}-{end * MIB:x} {permissions} 00000000 {place}\n"
+            smaps += f"Rss: 0 kB\nVmFlags: mr {more}\n"
+        return [(start // MIB, end // MIB) for start, end in find_reservations(smaps.encode())]
+
+    def test_a_jvms_heap_is_whole_whatever_is_committed(self):
+        archive = [(248, 249, "rw-p", "/classes.jsa"), (249, 256, "rw-p", "ac")]
+        self.assertEqual(self.found((64, 248, "rw-p", "ac"), *archive), [(64, 256)])
+        young = [(61, 64, "rw-p", "ac"), (64, 80, "rw-p", "ac"), (80, 248, "---p", "nr")]
+        self.assertEqual(self.found(*young, *archive, (256, 257, "rw-p", "ac")), [(64, 256)])
+
+    def test_arenas_stay_apart_and_plain_neighbours_are_not_joined(self):
+        arenas = [(64, 65, "rw-p"), (65, 128, "---p"), (128, 131, "rw-p"), (131, 192, "---p")]
+        self.assertEqual(self.found(*((*vma, "nr") for vma in arenas)), [(64, 128), (128, 192)])
+        self.assertEqual(self.found((64, 80, "rw-p", "ac"), (80, 96, "rw-p", "nr")), [])

@@ -7,6 +7,7 @@ from cbmm_profiler.record.benefit import price_accesses, price_misses
 from cbmm_profiler.record.memory import Block, Mapping, Program
 from cbmm_profiler.record.regions import Name
 from cbmm_profiler.record.rows import RowWriter
+from cbmm_profiler.record.zones import find_zones
 from cbmm_profiler.sweep.slices import Slice, cut_slices
 from support import MIB, PAGE, Rows, TestCase
 
@@ -34,10 +35,10 @@ def program_of(mappings):
     return Program(1, "/p", user_ns=10**9, mappings=dict(enumerate(mappings)))
 
 
-def rows_for(*mappings, stall_ns=None, seen_everything=True):
+def rows_for(*mappings, stall_ns=None, seen_everything=True, on_base_pages=True):
     price_accesses(program_of(mappings), COSTS)
     profile = Profile()
-    RowWriter(profile, list(mappings), COSTS, stall_ns).write(seen_everything)
+    RowWriter(profile, list(mappings), COSTS, stall_ns).write(seen_everything, on_base_pages)
     return Rows(profile.text())
 
 
@@ -145,6 +146,59 @@ class Regions(TestCase):
         self.assertIsNone(rows.value("eager", 257 * PAGE))
         self.assertGreater(rows.value("huge", 257 * PAGE), 0)
         self.assertEqual(rows.value("density", 257 * PAGE), "auto")
+
+
+class Evidence(TestCase):
+    """A row forces or forbids huge pages only for memory that was seen, under its true name."""
+
+    def assert_left_to_steps(self, rows, *where):
+        self.assertGreater(rows.value("huge", *where), 0)
+        self.assertFalse(rows.huge_at_fault(*where))
+        self.assertIsNone(rows.value("huge-64k", *where))
+
+    def test_a_guessed_length_decides_nothing(self):
+        for use in (HOT, SPARSE, CLUSTERED):
+            guess = mapping((use, 64))
+            guess.guessed = True
+            self.assert_left_to_steps(rows_for(guess, mapping((SPARSE, 256))), 64 * MIB)
+
+    def test_nor_does_a_process_that_may_have_had_large_pages(self):
+        for use in (HOT, CLUSTERED):
+            self.assert_left_to_steps(rows_for(mapping((use, 64)), on_base_pages=False), 64 * MIB)
+
+    def test_what_is_only_reserved_or_still_filling_is_not_called_sparse(self):
+        young = mapping((HOT, 16), (SPARSE, 16), extra=224 * MIB)
+        self.assert_left_to_steps(rows_for(young), 256 * MIB, 100 * MIB)
+        self.assert_left_to_steps(rows_for(mapping((SPARSE, 64)), seen_everything=False), 64 * MIB)
+
+    def test_ranges_keep_off_an_untouched_mapping(self):
+        for use in (HOT, SPARSE):
+            rows = rows_for(mapping((use, 200)), Mapping(Name("mmap", 256 * MIB, 0), 0))
+            self.assert_left_to_steps(rows, 256 * MIB)
+
+
+class Zones(TestCase):
+    def test_a_large_mapping_is_cut_at_its_edges_with_bounded_work_for_each_block(self):
+        class Counted(float):
+            comparisons = 0
+
+            def __lt__(self, other):
+                Counted.comparisons += 1
+                return float(self) < other
+
+            def __gt__(self, other):
+                Counted.comparisons += 1
+                return float(self) > other
+
+        large = mapping((COLD, 10_002), (HOT, 6006), (COLD, 24_000))
+        for number, block in large.blocks.items():
+            # Every seventh block was misjudged.
+            block.tlb_ns = Counted(bool(block.accessed_s) != (number % 7 == 0))
+        first, second, _ = find_zones([large])
+        slack = 8 * MIB
+        self.assertAlmostEqual(first.end, 10_002 * MIB, delta=slack)
+        self.assertAlmostEqual(second.end, 16_008 * MIB, delta=slack)
+        self.assertLess(Counted.comparisons, 50 * len(large.blocks))
 
 
 class Model(TestCase):

@@ -2,19 +2,23 @@
 /*
  * A program whose use of memory is known, for the profiler's tests and validations.
  *
- * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-w] KIND:MIB...
+ * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-w] [-l]
+ *	    KIND:MIB[/MIB]...
  *
  * It maps each part, and then loads from the hot ones in a thread.
  *   hot, cold	every page is written
  *   sparse	one page in 64
+ *   thin	like sparse, but loaded from like hot
  *   clustered	64 KiB in every 512 KiB
  *   read	every page is read, none written
+ *   /MIB	commit the part at the start of a reservation of that size, as a JVM does its heap
  *   -p		random (dependent loads), independent, strided or sequential
  *   -1		the parts share one mapping; otherwise each has its own, as malloc() makes them
  *   -g		keep the mappings apart with guards
  *   -f		do it all in a child whose parent exits, like a daemon
  *   -H		ask for huge pages with madvise()
  *   -w		at the end, wait for standard input to close
+ *   -l		at the end, go on loading until killed
  *
  * Then it prints the address and size of each part, and the CPU time that it took.
  */
@@ -32,12 +36,14 @@
 
 #define MAX_PARTS	16
 #define PAGE		4096
+#define MIB		(1UL << 20)
+#define SPARSE_STEP	(64 * PAGE)
 #define LINE		64
 #define BATCH		10000
 
 static struct part {
 	const char *kind;
-	size_t size;
+	size_t size, reserved;
 	char *memory;
 	uint64_t position;
 } parts[MAX_PARTS];
@@ -70,6 +76,17 @@ static char *map(size_t size, int protection)
 	return memory;
 }
 
+static char *commit(size_t size, size_t reserved)
+{
+	char *memory = map(reserved, PROT_NONE);
+
+	for (size_t offset = 0; offset < size; offset += MIB)
+		if (mmap(memory + offset, MIB, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+			err(1, "mmap");
+	return memory;
+}
+
 static char *map_part(size_t size, bool guarded)
 {
 	char *memory;
@@ -89,7 +106,7 @@ static uint64_t load(const struct part *part, size_t offset)
 
 static void fill(const struct part *part)
 {
-	size_t step = is(part->kind, "sparse") ? 64 * PAGE : PAGE;
+	size_t step = is(part->kind, "sparse") || is(part->kind, "thin") ? SPARSE_STEP : PAGE;
 	bool clustered = is(part->kind, "clustered"), read_only = is(part->kind, "read");
 
 	for (size_t offset = 0; offset < part->size; offset += step) {
@@ -112,7 +129,10 @@ static void load_batch(struct part *part)
 	size_t lines = part->size / LINE, stride = is(pattern, "strided") ? PAGE + LINE : LINE;
 	uint64_t at = part->position;
 
-	if (is(pattern, "random")) {
+	if (is(part->kind, "thin")) {
+		for (size_t offset = 0; offset < part->size; offset += SPARSE_STEP)
+			load(part, offset);
+	} else if (is(pattern, "random")) {
 		for (int i = 0; i < BATCH; i++)
 			at = xorshift(at + 1 + load(part, ((at >> 32) * lines >> 32) * LINE));
 	} else if (is(pattern, "independent")) {
@@ -133,9 +153,22 @@ static void *use_hot_parts(void *unused)
 
 	for (long long done = 0; loads ? done < loads : now(CLOCK_MONOTONIC) < end; done += BATCH)
 		for (int i = 0; i < part_count; i++)
-			if (is(parts[i].kind, "hot"))
+			if (is(parts[i].kind, "hot") || is(parts[i].kind, "thin"))
 				load_batch(&parts[i]);
 	return unused;
+}
+
+static void load_for_ever(void)
+{
+	char *scratch = map(MIB, PROT_READ | PROT_WRITE);
+
+	for (seconds = 0.005;;) {
+		use_hot_parts(NULL);
+		/* Flush the TLB: an emulator's holds every page, and hits set no accessed bit. */
+		scratch[0] = 1;
+		scratch[MIB - 1] = 1;
+		madvise(scratch, MIB, MADV_DONTNEED);
+	}
 }
 
 int main(int argc, char **argv)
@@ -144,10 +177,10 @@ int main(int argc, char **argv)
 	double start, filled;
 	size_t total = 0;
 	pthread_t thread;
-	char *shared;
+	char *shared, *rest;
 	int option;
 
-	while ((option = getopt(argc, argv, "s:n:p:1gfHw")) != -1) {
+	while ((option = getopt(argc, argv, "s:n:p:1gfHwl")) != -1) {
 		if (option == '?')
 			return 2;
 		flag[option] = true;
@@ -159,7 +192,11 @@ int main(int argc, char **argv)
 		parts[part_count].kind = strsep(&argv[optind], ":");
 		if (!argv[optind])
 			errx(2, "a part is KIND:MIB");
-		parts[part_count].size = strtoull(argv[optind], NULL, 10) << 20;
+		parts[part_count].size = strtoull(argv[optind], &rest, 10) * MIB;
+		if (*rest == '/')
+			parts[part_count].reserved = strtoull(rest + 1, NULL, 10) * MIB;
+		if (*rest && (flag['1'] || parts[part_count].reserved < parts[part_count].size))
+			errx(2, "a reservation must hold its part, and does not go with -1");
 		total += parts[part_count].size;
 	}
 	if (flag['f'] && fork())
@@ -168,7 +205,10 @@ int main(int argc, char **argv)
 	start = now(CLOCK_PROCESS_CPUTIME_ID);
 	shared = flag['1'] ? map_part(total, flag['g']) : NULL;
 	for (int i = 0; i < part_count; i++) {
-		parts[i].memory = shared ?: map_part(parts[i].size, flag['g']);
+		if (parts[i].reserved)
+			parts[i].memory = commit(parts[i].size, parts[i].reserved);
+		else
+			parts[i].memory = shared ?: map_part(parts[i].size, flag['g']);
 		shared = shared ? shared + parts[i].size : NULL;
 		if (flag['H'] && madvise(parts[i].memory, parts[i].size, MADV_HUGEPAGE))
 			err(1, "madvise");
@@ -185,6 +225,8 @@ int main(int argc, char **argv)
 	printf("pid=%d fill_s=%.4f use_s=%.4f\n", getpid(), filled - start,
 	       now(CLOCK_PROCESS_CPUTIME_ID) - filled);
 	fflush(stdout);
+	if (flag['l'])
+		load_for_ever();
 	while (flag['w'] && getchar() != EOF)
 		;
 	return 0;

@@ -5,7 +5,7 @@ from math import ceil
 
 from ..units import BLOCK_PAGES
 from .naming import Group
-from .usage import FEWEST_SPARSE_BLOCKS, Fill
+from .usage import FEWEST_SPARSE_BLOCKS
 
 # From 90%, a share would say the opposite.
 FULLEST_SCATTERED = 89
@@ -23,7 +23,8 @@ def scattered_share(group: Group) -> str | None:
     """
     whole = [block for block in group.blocks if block.pages == BLOCK_PAGES]
     if (
-        group.fill is not Fill.PARTIAL
+        group.guessed
+        or not group.mostly_seen
         or len(whole) < FEWEST_SPARSE_BLOCKS
         or any(block.dense for block in whole)
     ):

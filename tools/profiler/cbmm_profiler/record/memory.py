@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from ..units import BLOCK, BLOCK_PAGES, CLUSTER_PAGES, PAGE
 from .pagemap import Pagemap
 from .processes import Status
-from .regions import UNNAMED, Name, Region, divide, kernel_regions
-from .smaps import Vma, read_vmas
+from .regions import UNNAMED, Name, Region, divide, guess_mapping, kernel_regions, with_reservations
+from .smaps import Vma, parse_vmas, read_smaps
 
 # The kernel's default bloat limit, seen from the other side.
 DENSE = 0.9
@@ -95,9 +95,12 @@ class Program:
 
     def scan(self, status: Status) -> Snapshot:
         with closing(Pagemap(self.pid)) as pagemap:
-            vmas, named = read_vmas(self.pid), kernel_regions(self.pid)
+            smaps = read_smaps(self.pid)
+            vmas = parse_vmas(smaps)
+            named = with_reservations(kernel_regions(self.pid), smaps, status)
             pieces = [(vma, piece) for vma in vmas for piece in divide(vma, named, status)]
-            self._follow_guesses([piece for _, piece in pieces if piece.guessed])
+            guessed = {piece.origin: piece.name.length for _, piece in pieces if piece.guessed}
+            self._follow_guesses([guess_mapping(at, at + length) for at, length in guessed.items()])
             snapshot = Snapshot(self.pid, vmas, [])
             touched: Counter[int] = Counter()
             for vma, piece in pieces:

@@ -23,12 +23,14 @@ MOST_RANGES = 64
 WIDENING, CLEARANCE = 1.5, 1.25
 # Heats are alike within this ratio, or within this share of the program's mean heat.
 HEAT_RATIO, HEAT_NOISE = 3, 0.2
+MOSTLY = 0.9
 
 
 @dataclass
 class Group:
     span: Span
     blocks: list[Block]
+    mappings: list[Mapping]
     # The shortest and the longest mapping, or 0 for the heap and the data.
     shortest: int = 0
     longest: int = 0
@@ -41,6 +43,17 @@ class Group:
     def fill(self) -> Fill:
         # A block over small mappings holds their neighbours too, so it must be seen to fill.
         return Fill.PARTIAL if 0 < self.longest < BLOCK else self.usage.fill
+
+    @property
+    def guessed(self) -> bool:
+        return any(mapping.guessed for mapping in self.mappings)
+
+    @property
+    def mostly_seen(self) -> bool:
+        """Whether its blocks are about all that its span covers. Heaps reserve far ahead."""
+        start, end = self.span.start or 0, self.span.end or math.inf
+        covered = sum(max(0, min(end, m.name.length) - start) for m in self.mappings)
+        return self.usage.pages * PAGE >= MOSTLY * covered
 
 
 def heats_alike(usages: list[Usage], overall: Usage) -> bool:
@@ -56,11 +69,11 @@ def alike(groups: list[Group], overall: Usage) -> bool:
 def zoned(region: str, mappings: list[Mapping], overall: Usage, length: int = 0) -> list[Group]:
     groups: list[Group] = []
     for zone in find_zones(mappings):
-        group = Group(Span(region, zone.start, zone.end), zone.blocks, length, length)
+        group = Group(Span(region, zone.start, zone.end), zone.blocks, mappings, length, length)
         if groups and alike([groups[-1], group], overall):
             before = groups.pop()
             span = before.span._replace(end=zone.end)
-            group = Group(span, before.blocks + zone.blocks, length, length)
+            group = Group(span, before.blocks + zone.blocks, mappings, length, length)
         groups.append(group)
     return groups
 
@@ -76,10 +89,11 @@ def group_mappings(mappings: list[Mapping], overall: Usage) -> list[Group]:
     for mapping in (mapping for mapping in touched if mapping.name.kind == "mmap"):
         by_length[mapping.name.length].append(mapping)
 
-    # Lengths that need offsets or ordinals stay here as None, to keep ranges off them.
+    # Lengths that are untouched, or need offsets or ordinals, stay as None to keep ranges off them.
     ladder: list[tuple[int, Group | None]] = []
-    for length in sorted(by_length):
-        groups = group_one_length(length, by_length[length], overall)
+    large = {mapping.name.length for mapping in mappings if mapping.name.length >= BLOCK}
+    for length in sorted(large.union(by_length)):
+        groups = group_one_length(length, by_length[length], overall) if by_length[length] else []
         if len(groups) > 1:
             specific += groups
         ladder.append((length, groups[0] if len(groups) == 1 else None))
@@ -117,8 +131,10 @@ def join_lengths(ladder: list[tuple[int, Group | None]], overall: Usage) -> list
     for run in runs:
         shortest, longest = ladder[run[0]][0], ladder[run[-1]][0]
         region = length_range(lengths[run[0]], shortest, longest, lengths[run[-1] + 2])
-        blocks = [block for index in run if (g := ladder[index][1]) for block in g.blocks]
-        groups.append(Group(Span(region), blocks, shortest, longest))
+        members = [member for index in run if (member := ladder[index][1])]
+        blocks = [block for member in members for block in member.blocks]
+        mappings = [mapping for member in members for mapping in member.mappings]
+        groups.append(Group(Span(region), blocks, mappings, shortest, longest))
     return sorted(groups, key=lambda group: -group.usage.pages)[:MOST_RANGES]
 
 

@@ -49,6 +49,8 @@ class Pagemap:
         while start < end:
             stop = min(end, round_down(start, BLOCK) + CHUNK)
             pages = self._entries(start, stop)[ENTRY_BYTES - 1 :: ENTRY_BYTES].translate(table)
+            if shared and 1 in pages:
+                pages = self._without_zero_pages(start, pages)
             for block in range(round_down(start, BLOCK), stop, BLOCK):
                 first = max(block, start)
                 part = pages[(first - start) // PAGE : (block + BLOCK - start) // PAGE]
@@ -86,6 +88,20 @@ class Pagemap:
         if len(entries) < size:
             raise ProcessLookupError(errno.ESRCH, "the address space is gone")
         return entries
+
+    def _without_zero_pages(self, start: int, pages: bytes) -> bytes:
+        """In its entry, the zero page looks like a page that a fork shares."""
+        end, written = start + len(pages) * PAGE, bytearray(pages)
+        try:
+            runs = self.scan(start, end, all_of=PAGE_IS_PFNZERO, most_runs=len(pages) // 2 + 1)
+        except OSError as error:
+            if error.errno != errno.ENOTTY:
+                raise
+            return pages
+        for first, last in runs:
+            index, count = (first - start) // PAGE, (last - first) // PAGE
+            written[index : index + count] = bytes(count)
+        return bytes(written)
 
     def _skip_hole(self, start: int, end: int) -> int:
         """The next block with a page. Sanitizers and runtimes reserve terabytes."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..native import key_values
 from ..units import PAGE, round_down, round_up
 from .processes import Status
+from .reservations import find_reservations
 from .smaps import Vma
 
 
@@ -53,18 +54,33 @@ def kernel_regions(pid: int) -> list[Region]:
     return sorted(regions, key=lambda region: region.start)
 
 
+def guess_mapping(start: int, end: int) -> Region:
+    return Region(start, end, start, Name("mmap", end - start), f"{start:x}-{end:x}", guessed=True)
+
+
+def with_reservations(named: list[Region], smaps: bytes, status: Status) -> list[Region]:
+    """The kernel's regions, and a guess for each reservation that is clear of them."""
+    guesses = []
+    for start, end in find_reservations(smaps):
+        index = bisect_right(named, start, key=lambda region: region.end)
+        if (index == len(named) or named[index].start >= end) and not (
+            start <= round_up(status.data_end, PAGE) < end
+        ):
+            guesses.append(guess_mapping(start, end))
+    return sorted(named + guesses, key=lambda region: region.start)
+
+
 def guess_region(vma: Vma, status: Status) -> Region:
     """Take a VMA for one mapping. Neighbours merge, so the length may match nothing."""
     if vma.is_heap:
         return Region(vma.start, vma.end, round_down(status.heap_start, PAGE), Name("heap"), "heap")
     if status.data_start <= vma.start <= round_up(status.data_end, PAGE):
         return Region(vma.start, vma.end, round_down(status.data_start, PAGE), Name("data"), "data")
-    name = Name("mmap", vma.end - vma.start)
-    return Region(vma.start, vma.end, vma.start, name, f"{vma.start:x}-{vma.end:x}", guessed=True)
+    return guess_mapping(vma.start, vma.end)
 
 
 def divide(vma: Vma, named: list[Region], status: Status) -> Iterator[Region]:
-    """Cover a VMA with pieces of the kernel's regions, and with guesses in between."""
+    """Cover a VMA with pieces of the regions, and with guesses in between."""
     at = vma.start
     for index in range(bisect_right(named, at, key=lambda region: region.end), len(named)):
         region = named[index]

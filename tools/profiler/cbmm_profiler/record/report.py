@@ -83,8 +83,13 @@ def provenance(recording: Recording, programs: list[Program], method: Method) ->
     ]
     if 2 * guessed.touched > everything.touched:
         lines.append(
-            "The kernel did not name the mappings, so their lengths are guessed from VMAs."
-            " Recording a command on a CBMM kernel is exact."
+            "The kernel did not name the mappings, so their lengths are guessed from VMAs, and"
+            " they all grow by steps. Recording a command on a CBMM kernel is exact."
+        )
+    if recording.attached:
+        lines.append(
+            "The process ran already, so a resident page may never have been touched. All of its"
+            " memory grows by steps."
         )
     if recording.incomplete:
         lines.append("The memory grew after the last sample. A shorter --interval would see more.")
@@ -105,7 +110,8 @@ def make_profile(
     profile.executables(sorted({program.executable for program in programs}))
     mappings = [mapping for program in programs for mapping in program.mappings.values()]
     if any(mapping.blocks for mapping in mappings):
-        RowWriter(profile, mappings, method.costs, stall_ns).write(not recording.incomplete)
+        writer = RowWriter(profile, mappings, method.costs, stall_ns)
+        writer.write(seen_everything=not recording.incomplete, on_base_pages=not recording.attached)
     else:
         profile.row("huge", ANYWHERE, "0")
     return profile, verdict

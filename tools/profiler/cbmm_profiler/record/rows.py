@@ -4,6 +4,7 @@
 A fault cannot know whether the rest of its block will be used, so only memory that was seen to
 be dense gets huge pages at its first touch. All else grows by steps, as under the preset latency.
 A region that matches nothing in another run thus costs little time, and no memory.
+One that matches other memory could, so a row forces or forbids huge pages only on firm evidence.
 There are no eager rows: steps fill a new mapping sooner than populating it does.
 """
 
@@ -33,6 +34,17 @@ NO_STALL_LIMIT = "1s"
 STEP_STALL_NS = 50_000
 
 
+def proven_fill(group: Group, seen_everything: bool, on_base_pages: bool) -> Fill:
+    """The group's fill if a row may rest on it; otherwise PARTIAL, which leaves it to steps."""
+    # A guessed length may be that of quite another mapping.
+    if group.guessed or not on_base_pages:
+        return Fill.PARTIAL
+    # Memory that is still filling, or only reserved, must not lose its huge pages for good.
+    if group.fill is not Fill.DENSE and not (seen_everything and group.mostly_seen):
+        return Fill.PARTIAL
+    return group.fill
+
+
 class RowWriter:
     def __init__(
         self, profile: Profile, mappings: list[Mapping], costs: Costs, stall_ns: float | None
@@ -47,9 +59,14 @@ class RowWriter:
             group for group in group_mappings(mappings, self._overall) if self._matters(group.usage)
         ]
 
-    def write(self, seen_everything: bool) -> None:
-        at_fault = self._within_bloat_budget()
-        if seen_everything and self._uniform():
+    def write(self, seen_everything: bool, on_base_pages: bool) -> None:
+        """Unless the program ran on base pages, a resident page may never have been touched."""
+        fills = {
+            group.span: proven_fill(group, seen_everything, on_base_pages) for group in self._groups
+        }
+        dense = [group for group in self._groups if fills[group.span] is Fill.DENSE]
+        at_fault = self._within_bloat_budget(dense)
+        if seen_everything and on_base_pages and self._uniform():
             self._profile.comment(f"All memory is used alike: {describe(self._overall)}.")
             self._profile.row("huge", ANYWHERE, self._benefit(self._overall, BLOCK_PAGES))
             if self._stall_ns is not None:
@@ -59,7 +76,7 @@ class RowWriter:
                     self._write_density(group.span, dense_share(group))
         else:
             for group in self._groups:
-                self._write_group(group, group.span in at_fault)
+                self._write_group(group, fills[group.span], group.span in at_fault)
             self._write_rest()
         self._write_density(ANYWHERE, "auto")
 
@@ -77,10 +94,10 @@ class RowWriter:
             and heats_alike([group.usage for group in self._groups], overall)
         )
 
-    def _within_bloat_budget(self) -> set[Span]:
+    def _within_bloat_budget(self, dense: list[Group]) -> set[Span]:
         budget, spans = BLOAT_BUDGET * self._overall.touched, set()
-        for group in sorted(self._groups, key=lambda g: g.usage.untouched / g.usage.pages):
-            if group.fill is Fill.DENSE and group.usage.untouched <= budget:
+        for group in sorted(dense, key=lambda g: g.usage.untouched / g.usage.pages):
+            if group.usage.untouched <= budget:
                 budget -= group.usage.untouched
                 spans.add(group.span)
         return spans
@@ -88,15 +105,15 @@ class RowWriter:
     def _benefit(self, usage: Usage, pages: int) -> str:
         return rough_time(pages * (self._costs.fault_ns + usage.tlb_ns_per_page))
 
-    def _write_group(self, group: Group, at_fault: bool) -> None:
+    def _write_group(self, group: Group, fill: Fill, at_fault: bool) -> None:
         profile, span, usage = self._profile, group.span, group.usage
-        if group.fill is Fill.SPARSE:
+        if fill is Fill.SPARSE:
             waste = rough_size(usage.untouched * PAGE)
             profile.comment(f"Sparse: {describe(usage)}. Huge pages would waste {waste}.")
             profile.row("huge", span, "0")
             # A block that is shared with dense memory would be collapsed for that part's sake.
             profile.row("bloat", span, "0%")
-        elif group.fill is Fill.CLUSTERED:
+        elif fill is Fill.CLUSTERED:
             profile.comment(f"Used in runs of {rough_size(CLUSTER)} or more: {describe(usage)}.")
             profile.row("huge", span, "0")
             profile.row(f"huge-{exact_size(CLUSTER)}", span, self._benefit(usage, CLUSTER_PAGES))

@@ -27,12 +27,14 @@ class Recording:
     peak_resident: int = 0
     # The memory grew after the last sample.
     incomplete: bool = False
+    # It ran already, so it may have had large pages of any size.
+    attached: bool = False
 
 
 class Sampler:
     def __init__(self, target: Target, tracker: Tracker, interval_s: float | None) -> None:
         self._target, self._tracker, self._pace = target, tracker, Pace(interval_s)
-        self._recording = Recording()
+        self._recording = Recording(attached=isinstance(target, Attached))
         self._running: dict[int, tuple[Status, Program]] = {}
         self._sampled_at = time.monotonic()
         # The time that an attached process used before we came does not count.

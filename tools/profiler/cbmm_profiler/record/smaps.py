@@ -40,10 +40,14 @@ def resident_bytes(pid: int) -> int:
     return _amounts(Path(f"/proc/{pid}/smaps_rollup").read_bytes())[b"Rss"]
 
 
-def read_vmas(pid: int) -> list[Vma]:
+def read_smaps(pid: int) -> bytes:
+    return Path(f"/proc/{pid}/smaps").read_bytes()
+
+
+def parse_vmas(smaps: bytes) -> list[Vma]:
     """The VMAs that a profile could make huge, in address order."""
     vmas = []
-    for match in ANONYMOUS_VMA.finditer(Path(f"/proc/{pid}/smaps").read_bytes()):
+    for match in ANONYMOUS_VMA.finditer(smaps):
         start, end, writable, name, counters, flags = match.groups()
         amount = _amounts(counters)
         if b"nh" in flags.split() or (writable != b"w" and not amount[b"Anonymous"]):

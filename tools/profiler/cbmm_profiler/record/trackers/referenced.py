@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..memory import Snapshot
 from ..processes import OUT_OF_REACH
-from ..smaps import read_vmas
+from ..smaps import parse_vmas, read_smaps
 from .base import WINDOW_S, Reading
 
 CLEAR_ANONYMOUS = "2"
@@ -30,7 +30,7 @@ class ReferencedTracker:
         for snapshot in cleared:
             before = {vma.start: vma.resident for vma in snapshot.vmas}
             with suppress(*OUT_OF_REACH):
-                for vma in read_vmas(snapshot.pid):
+                for vma in parse_vmas(read_smaps(snapshot.pid)):
                     # A first touch is a fault, and says nothing about use.
                     new = max(0, vma.resident - before.get(vma.start, vma.resident))
                     if vma.resident > new:
