@@ -90,10 +90,11 @@ void mm_estimator_exec_done(struct mm_struct *mm);
 /* After exit_mmap(), when rmap walks can no longer reach @mm. */
 void mm_estimator_exit(struct mm_struct *mm);
 
-/* A new task has joined its cgroup. This may sleep, as may the next two. */
+/* A new task has joined its cgroup. This may sleep, as may the next three. */
 void mm_estimator_task_placed(struct task_struct *task);
 void mm_estimator_tasks_moved(struct cgroup_taskset *tasks);
 void mm_estimator_cgroup_offline(struct mem_cgroup *memcg);
+void mm_estimator_cgroup_reset(struct mem_cgroup *memcg);
 
 /* Under the mmap write lock. One that @failed may have removed what was there. */
 void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long start,

@@ -167,8 +167,8 @@ static void profile_release(struct kernfs_open_file *of)
 	if (!upload)
 		return;
 	init_task_work(&upload->at_close, finish_at_close);
-	if (upload->finished || css_is_dying(&upload->memcg->css) || (current->flags & PF_KTHREAD) ||
-	    task_work_add(current, &upload->at_close, TWA_RESUME))
+	if (upload->finished || cbmm_cgroup_file_is_gone(upload->memcg) ||
+	    (current->flags & PF_KTHREAD) || task_work_add(current, &upload->at_close, TWA_RESUME))
 		free_upload(upload);
 }
 

@@ -66,7 +66,7 @@ static void end_window(struct turn *turn, const struct cbmm_probe *probe, struct
 	note_starvation(s, probe->block >> PMD_SHIFT, usage);
 
 	s->this.may_warm_up |= cbmm_may_warm_up(usage);
-	if (usage.huge && bits.accessed)
+	if (usage.huge && bits.accessed && cbmm_governs(turn->est))
 		s->this.huge_worth_ns += cbmm_usage_worth(usage);
 	if (usage.huge && cbmm_is_cold(usage) && turn->nr_cold < ARRAY_SIZE(turn->cold))
 		turn->cold[turn->nr_cold++] = probe->block;

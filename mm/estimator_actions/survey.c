@@ -95,6 +95,23 @@ static void count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
 					  ((survey->cursor - address) >> PMD_SHIFT));
 }
 
+/* A census takes twenty times as long, and cannot change that a block is not used enough. */
+static bool too_little_used(struct mm_estimator *est, struct cbmm_survey *survey,
+			    struct vm_area_struct *vma, unsigned long address)
+{
+	struct cbmm_decision d __uninitialized;
+	struct cbmm_census census;
+
+	if (!cbmm_learns_at(est, address) || !cbmm_glance(vma, address, &census))
+		return false;
+	cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_PROMOTE);
+	if (d.reason != CBMM_REASON_UNSAMPLED && d.reason != CBMM_REASON_COLD)
+		return survey->overflowed && d.estimate.in.worth_ns <= survey->floor;
+	survey->unsampled |= d.reason == CBMM_REASON_UNSAMPLED;
+	cbmm_record(est, &d);
+	return true;
+}
+
 /* Look at the block at the cursor, move on, and return the work that it took. */
 static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *survey,
 				 struct vm_area_struct *vma)
@@ -118,8 +135,11 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 		return CBMM_DECISION_WORK;
 	}
 
-	if (!cbmm_setting(promote) || (survey->overflowed && worth <= survey->floor) ||
-	    !cbmm_take_census(vma, address, &census))
+	if (!cbmm_setting(promote) || (survey->overflowed && worth <= survey->floor))
+		return 1;
+	if (too_little_used(est, survey, vma, address))
+		return CBMM_GLANCE_WORK;
+	if (!cbmm_take_census(vma, address, &census))
 		return 1;
 	cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_PROMOTE);
 	if (cbmm_acts(&d)) {

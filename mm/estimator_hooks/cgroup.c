@@ -52,11 +52,24 @@ static void visit_tasks(struct mem_cgroup *memcg)
 	css_task_iter_end(&it);
 }
 
+static void visit_tree(struct mem_cgroup *memcg)
+{
+	struct mem_cgroup *each = NULL;
+
+	while ((each = mem_cgroup_iter(memcg, each, NULL)))
+		visit_tasks(each);
+}
+
+void mm_estimator_cgroup_reset(struct mem_cgroup *memcg)
+{
+	if (cbmm_cgroup_remove(memcg))
+		visit_tree(memcg);
+}
+
 /* Replace the profile of @memcg; NULL removes it. Its processes have followed on return. */
 int cbmm_load_cgroup(struct mem_cgroup *memcg, struct cbmm_profile *profile,
 		     const struct cred *writer)
 {
-	struct mem_cgroup *each = NULL;
 	int err = 0;
 
 	if (profile) {
@@ -68,7 +81,6 @@ int cbmm_load_cgroup(struct mem_cgroup *memcg, struct cbmm_profile *profile,
 		return err;
 	if (profile)
 		count_vm_event(CBMM_PROFILE_LOADED);
-	while ((each = mem_cgroup_iter(memcg, each, NULL)))
-		visit_tasks(each);
+	visit_tree(memcg);
 	return 0;
 }

@@ -2,6 +2,7 @@
 /* A process and its profile, through load, fork, exec and exit. */
 #include <linux/binfmts.h>
 #include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/promote_queue.h"
@@ -11,7 +12,6 @@
 #include "../estimator_actions/zero_page.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/binding.h"
-#include "../estimator_state/cgroup.h"
 #include "../estimator_state/speculation.h"
 #include "process.h"
 #include "switch.h"
@@ -40,37 +40,33 @@ static void count_dropped(struct mm_struct *mm)
 	count_memcg_event_mm(mm, CBMM_PROFILE_DROPPED);
 }
 
-/* False if it had that profile already, or has its own. */
-static bool take_cgroup_profile(struct mm_struct *mm)
-{
-	struct cbmm_profile *profile;
-	struct mm_estimator *est;
-	bool taken = false;
-	u64 cgroup_id;
-
-	/* Between our change and our look at the others'. Pairs with itself. */
-	smp_mb();
-	profile = cbmm_cgroup_profile_get(mm, &cgroup_id);
-	if (cbmm_lags_cgroup(cbmm_of(mm), profile)) {
-		est = cbmm_attach(mm);
-		if (est)
-			cbmm_regions_anchor(&est->regions, false);
-		taken = est && !cbmm_bind_cgroup(est, profile, cgroup_id);
-		if (!taken)
-			count_dropped(mm);
-	}
-	cbmm_profile_put(profile);
-	return taken;
-}
-
-/* Whoever binds looks again, in case that has undone the work of a later change. */
+/*
+ * False if nothing has changed. The caller may hold the locks of all cgroups, and so must
+ * neither reclaim nor be throttled: the process pays, by a charge that is forced.
+ */
 static bool catch_up(struct mm_struct *mm)
 {
-	bool changed = false;
+	const gfp_t gfp = GFP_NOWAIT | __GFP_HIGH | __GFP_ACCOUNT;
+	struct mem_cgroup *memcg, *old;
+	struct mm_estimator *est;
 
-	while (mm_estimator_cgroups_used() && take_cgroup_profile(mm))
-		changed = true;
-	return changed;
+	if (!mm_estimator_cgroups_used())
+		return false;
+	/* Between our change and our look at the others'. Pairs with itself. */
+	smp_mb();
+	if (!cbmm_lags_cgroup(mm))
+		return false;
+
+	memcg = get_mem_cgroup_from_mm(mm);
+	old = set_active_memcg(memcg);
+	est = __cbmm_attach(mm, gfp);
+	if (est)
+		cbmm_regions_anchor(&est->regions, false);
+	if (!est || cbmm_bind_cgroup(est, gfp))
+		count_dropped(mm);
+	set_active_memcg(old);
+	mem_cgroup_put(memcg);
+	return est;
 }
 
 /* Give @mm, which has a user, the profile of its cgroup, unless it has its own. */

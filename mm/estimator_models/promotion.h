@@ -20,8 +20,9 @@
 /* The wait for a cgroup that owes more than its cpu.max repays in a period */
 #define CBMM_OVERDRAWN_MS	20
 
-/* The work in one step of a survey, where a glance at a block or a VMA is 1 */
+/* The work in one step of a survey, where passing a block or a VMA is 1 */
 #define CBMM_SURVEY_STEP_WORK	256
+#define CBMM_GLANCE_WORK	2
 #define CBMM_DECISION_WORK	4
 #define CBMM_CENSUS_WORK	16
 

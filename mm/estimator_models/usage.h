@@ -7,7 +7,7 @@
 /* So many of a block's base pages are watched at a time, and for so long. */
 #define CBMM_SAMPLES		16
 #define CBMM_WINDOW_MS		100
-/* The work in one turn of sampling, where a glance at a block or a VMA is 1 */
+/* The work in one turn of sampling, where passing a block or a VMA is 1 */
 #define CBMM_SAMPLING_WORK	512
 #define CBMM_BASE_BLOCK_WORK	16
 #define CBMM_HUGE_BLOCK_WORK	4

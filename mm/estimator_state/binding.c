@@ -3,12 +3,13 @@
 #include <linux/slab.h>
 
 #include "binding.h"
+#include "cgroup.h"
 #include "exe.h"
 #include "row_log.h"
 
-static struct cbmm_binding *alloc_binding(struct cbmm_profile *profile, bool applies)
+static struct cbmm_binding *alloc_binding(struct cbmm_profile *profile, bool applies, gfp_t gfp)
 {
-	struct cbmm_binding *binding = kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT);
+	struct cbmm_binding *binding = kzalloc(sizeof(*binding), gfp);
 	static atomic_t last_id;
 
 	if (!binding)
@@ -84,7 +85,8 @@ struct cbmm_profile *cbmm_profile_get(struct mm_estimator *est)
 /* Replace the profile; NULL removes it. */
 int cbmm_bind(struct mm_estimator *est, struct cbmm_profile *profile, bool applies)
 {
-	struct cbmm_binding *binding = profile ? alloc_binding(profile, applies) : NULL;
+	struct cbmm_binding *binding =
+		profile ? alloc_binding(profile, applies, GFP_KERNEL_ACCOUNT) : NULL;
 
 	if (profile && !binding)
 		return -ENOMEM;
@@ -103,35 +105,64 @@ bool cbmm_has_own_profile(struct mm_estimator *est)
 	return is_own(rcu_dereference(est->binding));
 }
 
-/* Has the process neither a profile of its own, nor @profile? Either pointer may be NULL. */
-bool cbmm_lags_cgroup(struct mm_estimator *est, const struct cbmm_profile *profile)
+/* Under RCU */
+static struct cbmm_profile *cgroup_profile(struct mm_struct *mm)
 {
+	const struct mm_estimator_cgroup *given = cbmm_cgroup_governing(mm);
+
+	return given ? given->profile : NULL;
+}
+
+/* Has the process neither a profile of its own, nor what its cgroup has for it? */
+bool cbmm_lags_cgroup(struct mm_struct *mm)
+{
+	struct mm_estimator *est = cbmm_of(mm);
 	const struct cbmm_binding *binding;
 
 	guard(rcu)();
-	binding = est ? rcu_dereference(est->binding) : NULL;
-	return !is_own(binding) && cbmm_profile_of(binding) != profile;
+	if (!est)
+		return cgroup_profile(mm);
+	guard(spinlock)(&est->lock);
+	binding = rcu_dereference(est->binding);
+	return !is_own(binding) && cbmm_profile_of(binding) != cgroup_profile(mm);
 }
 
-/* Put a cgroup's profile, or none, in force, unless the process has got its own. */
-int cbmm_bind_cgroup(struct mm_estimator *est, struct cbmm_profile *profile, u64 cgroup_id)
+/*
+ * Put the cgroup's profile, or none, in force, unless the process has got its own. If that
+ * profile changes meanwhile this does nothing, and whoever changed it comes after us.
+ * Without memory, the process is left with none. @gfp must not block.
+ */
+int cbmm_bind_cgroup(struct mm_estimator *est, gfp_t gfp)
 {
+	const struct mm_estimator_cgroup *given;
+	struct cbmm_profile *profile = NULL;
 	struct cbmm_binding *binding = NULL;
+	int err;
 
-	if (profile) {
-		binding = alloc_binding(profile, cbmm_profile_applies_now(profile, est->mm));
-		if (!binding)
-			return -ENOMEM;
-		binding->cgroup_id = cgroup_id;
+	scoped_guard(rcu) {
+		given = cbmm_cgroup_governing(est->mm);
+		if (!given)
+			break;
+		profile = given->profile;
+		kref_get(&profile->ref);
+		binding = alloc_binding(profile, false, gfp);
+		if (binding)
+			binding->cgroup_id = given->id;
 	}
+	if (binding)
+		binding->applies = cbmm_profile_names(profile, est->mm, gfp);
+	err = profile && !binding ? -ENOMEM : 0;
+
 	scoped_guard(spinlock, &est->lock) {
-		if (is_own(rcu_dereference_protected(est->binding, lockdep_is_held(&est->lock))))
+		guard(rcu)();
+		if (is_own(rcu_dereference(est->binding)) || cgroup_profile(est->mm) != profile)
 			break;
 		binding = rcu_replace_pointer(est->binding, binding, lockdep_is_held(&est->lock));
 		update_flags(est);
 	}
 	free_binding_later(binding);
-	return 0;
+	cbmm_profile_put(profile);
+	return err;
 }
 
 /* Give a new address space, which nobody else can see yet, the profile of @from. */
@@ -154,7 +185,7 @@ int cbmm_inherit(struct mm_estimator *est, struct mm_estimator *from, bool same_
 		applies = same_image && binding->applies;
 		kref_get(&profile->ref);
 	}
-	binding = alloc_binding(profile, applies);
+	binding = alloc_binding(profile, applies, GFP_KERNEL_ACCOUNT);
 	cbmm_profile_put(profile);
 	if (!binding)
 		return -ENOMEM;

@@ -19,8 +19,8 @@ struct cbmm_binding {
 };
 
 int cbmm_bind(struct mm_estimator *est, struct cbmm_profile *profile, bool applies);
-bool cbmm_lags_cgroup(struct mm_estimator *est, const struct cbmm_profile *profile);
-int cbmm_bind_cgroup(struct mm_estimator *est, struct cbmm_profile *profile, u64 cgroup_id);
+bool cbmm_lags_cgroup(struct mm_struct *mm);
+int cbmm_bind_cgroup(struct mm_estimator *est, gfp_t gfp);
 bool cbmm_has_own_profile(struct mm_estimator *est);
 int cbmm_inherit(struct mm_estimator *est, struct mm_estimator *from, bool same_image);
 bool cbmm_match_image(struct mm_estimator *est);

@@ -4,6 +4,7 @@
 #include <linux/swap.h>
 #include <linux/swapops.h>
 
+#include "../estimator_models/usage.h"
 #include "../internal.h"
 #include "census.h"
 
@@ -84,4 +85,37 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 	census->untouched += census->freed;
 	census->shared += census->pinned;
 	return present;
+}
+
+/*
+ * A census of a few pages, under mmap_lock, which takes the block for full. False unless
+ * most of them are there, and none lies in a huge page.
+ */
+bool cbmm_glance(struct vm_area_struct *vma, unsigned long address, struct cbmm_census *census)
+{
+	pmd_t *pmd = mm_find_pmd(vma->vm_mm, address);
+	unsigned int present = 0;
+	bool in_place = false;
+	spinlock_t *ptl;
+	pte_t *table;
+
+	table = pmd ? pte_offset_map_lock(vma->vm_mm, pmd, address, &ptl) : NULL;
+	if (!table)
+		return false;
+	*census = (struct cbmm_census) {};
+	for (unsigned int sample = 0; sample < CBMM_SAMPLES; sample++) {
+		unsigned int i = cbmm_sample_index(sample, 0, PTRS_PER_PTE);
+		pte_t pte = ptep_get(table + i);
+		struct folio *folio = pte_present(pte) ?
+				      vm_normal_folio(vma, address + i * PAGE_SIZE, pte) : NULL;
+
+		if (!folio)
+			continue;
+		present++;
+		in_place |= folio_order(folio) == PMD_ORDER;
+		census->majority_node = folio_nid(folio);
+		census->sampled_node = folio_nid(folio);
+	}
+	pte_unmap_unlock(table, ptl);
+	return !in_place && present >= CBMM_SAMPLES - CBMM_SAMPLES / 4;
 }

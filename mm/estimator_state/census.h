@@ -16,6 +16,7 @@ struct cbmm_census {
 	int sampled_node;		/* of one page, picked as if at random */
 };
 
+bool cbmm_glance(struct vm_area_struct *vma, unsigned long address, struct cbmm_census *census);
 bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		      struct cbmm_census *census);
 

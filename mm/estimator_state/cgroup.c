@@ -30,6 +30,15 @@ static void replace(struct mem_cgroup *memcg, struct mm_estimator_cgroup *given)
 	}
 }
 
+/* The memory controller may be turned off, and still be kept for another that needs it. */
+bool cbmm_cgroup_file_is_gone(struct mem_cgroup *memcg)
+{
+	struct cgroup *parent = cgroup_parent(memcg->css.cgroup);
+
+	return css_is_dying(&memcg->css) ||
+	       (parent && !(READ_ONCE(parent->subtree_control) & BIT(memory_cgrp_id)));
+}
+
 /* With a @refusal, the profile stays as it is. */
 static int change(struct mem_cgroup *memcg, struct cbmm_profile *profile, const struct cred *writer,
 		  const char *refusal)
@@ -40,8 +49,8 @@ static int change(struct mem_cgroup *memcg, struct cbmm_profile *profile, const 
 	if (!given)
 		return -ENOMEM;
 	guard(mutex)(&change_lock);
-	/* Nothing would free it. */
-	if (css_is_dying(&memcg->css))
+	/* Nothing could remove it. */
+	if (cbmm_cgroup_file_is_gone(memcg))
 		return -ENODEV;
 
 	old = rcu_dereference_protected(memcg->estimator, lockdep_is_held(&change_lock));
@@ -72,10 +81,14 @@ void cbmm_cgroup_refuse(struct mem_cgroup *memcg, const char *refusal)
 	change(memcg, NULL, NULL, refusal);
 }
 
-void cbmm_cgroup_remove(struct mem_cgroup *memcg)
+/* False if it had nothing. */
+bool cbmm_cgroup_remove(struct mem_cgroup *memcg)
 {
 	guard(mutex)(&change_lock);
+	if (!rcu_access_pointer(memcg->estimator))
+		return false;
 	replace(memcg, NULL);
+	return true;
 }
 
 static bool may_trace_in(const struct cred *writer, struct user_namespace *ns)
@@ -105,23 +118,17 @@ static bool may_govern(const struct cred *writer, const struct cred *cred, struc
 	       cap_issubset(cred->cap_permitted, writer->cap_effective);
 }
 
-/* The nearest profile that may govern @mm, and the id of its cgroup; or NULL, and 0. */
-struct cbmm_profile *cbmm_cgroup_profile_get(struct mm_struct *mm, u64 *id)
+/* Under RCU. The nearest cgroup that has a profile which may govern @mm; or NULL. */
+const struct mm_estimator_cgroup *cbmm_cgroup_governing(struct mm_struct *mm)
 {
-	struct task_struct *owner;
+	struct task_struct *owner = rcu_dereference(mm->owner);
 	struct mem_cgroup *memcg;
 
-	guard(rcu)();
-	*id = 0;
-	owner = rcu_dereference(mm->owner);
 	for (memcg = mem_cgroup_from_task(owner); memcg; memcg = parent_mem_cgroup(memcg)) {
 		const struct mm_estimator_cgroup *given = rcu_dereference(memcg->estimator);
 
-		if (given && given->profile && may_govern(given->writer, __task_cred(owner), mm)) {
-			kref_get(&given->profile->ref);
-			*id = given->id;
-			return given->profile;
-		}
+		if (given && given->profile && may_govern(given->writer, __task_cred(owner), mm))
+			return given;
 	}
 	return NULL;
 }

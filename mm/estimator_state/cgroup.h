@@ -26,7 +26,8 @@ struct mm_estimator_cgroup {
 int cbmm_cgroup_set(struct mem_cgroup *memcg, struct cbmm_profile *profile,
 		    const struct cred *writer);
 void cbmm_cgroup_refuse(struct mem_cgroup *memcg, const char *refusal);
-void cbmm_cgroup_remove(struct mem_cgroup *memcg);
-struct cbmm_profile *cbmm_cgroup_profile_get(struct mm_struct *mm, u64 *id);
+bool cbmm_cgroup_remove(struct mem_cgroup *memcg);
+bool cbmm_cgroup_file_is_gone(struct mem_cgroup *memcg);
+const struct mm_estimator_cgroup *cbmm_cgroup_governing(struct mm_struct *mm);
 
 #endif /* _MM_ESTIMATOR_STATE_CGROUP_H */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whether a process runs an executable that exe rows name. */
-#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs_struct.h>
 #include <linux/mm.h>
 #include <linux/namei.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 
 #include "exe.h"
 
@@ -26,7 +26,8 @@ static bool get_process_root(struct mm_struct *mm, struct path *root)
 	return found;
 }
 
-static bool runs(struct mm_struct *mm, const char *name, unsigned int flags)
+/* Is @name, in the root of the process, what it runs? Looked up with current's credentials. */
+bool cbmm_runs(struct mm_struct *mm, const char *name)
 {
 	struct file *exe __free(fput) = get_mm_exe_file(mm);
 	struct path root, path;
@@ -34,7 +35,7 @@ static bool runs(struct mm_struct *mm, const char *name, unsigned int flags)
 
 	if (!exe || !get_process_root(mm, &root))
 		return false;
-	if (!vfs_path_lookup(root.dentry, root.mnt, name, LOOKUP_FOLLOW | flags, &path)) {
+	if (!vfs_path_lookup(root.dentry, root.mnt, name, LOOKUP_FOLLOW, &path)) {
 		same = d_inode(path.dentry) == file_inode(exe);
 		path_put(&path);
 	}
@@ -42,54 +43,34 @@ static bool runs(struct mm_struct *mm, const char *name, unsigned int flags)
 	return same;
 }
 
-/* Is @name, in the root of the process, what it runs? Looked up with current's credentials. */
-bool cbmm_runs(struct mm_struct *mm, const char *name)
-{
-	return runs(mm, name, 0);
-}
-
-static bool applies(const struct cbmm_profile *profile, struct mm_struct *mm, unsigned int flags)
+bool cbmm_profile_applies(const struct cbmm_profile *profile, struct mm_struct *mm)
 {
 	unsigned int i;
 
 	if (!profile->has_exe)
 		return true;
 	for (i = 0; i < profile->nr_rows && !fatal_signal_pending(current); i++) {
-		if (profile->rows[i].action == PROFILE_EXE && runs(mm, profile->rows[i].path, flags))
+		if (profile->rows[i].action == PROFILE_EXE && cbmm_runs(mm, profile->rows[i].path))
 			return true;
 		cond_resched();
 	}
 	return false;
 }
 
-bool cbmm_profile_applies(const struct cbmm_profile *profile, struct mm_struct *mm)
+/* The same by the executable's own path, for whoever must not wait for a lookup. */
+bool cbmm_profile_names(const struct cbmm_profile *profile, struct mm_struct *mm, gfp_t gfp)
 {
-	return applies(profile, mm, 0);
-}
+	struct file *exe __free(fput) = profile->has_exe ? get_mm_exe_file(mm) : NULL;
+	char *buffer __free(kfree) = exe ? kmalloc(PATH_MAX, gfp) : NULL;
+	struct path root;
+	const char *name;
 
-static const struct cred *get_process_cred(struct mm_struct *mm)
-{
-	struct task_struct *owner;
-
-	guard(rcu)();
-	owner = rcu_dereference(mm->owner);
-	return owner ? get_task_cred(owner) : NULL;
-}
-
-/*
- * For whoever must not wait for the process's file systems. It finds only names that are
- * cached, as the executable's own is, and looks with the process's credentials.
- */
-bool cbmm_profile_applies_now(const struct cbmm_profile *profile, struct mm_struct *mm)
-{
-	const struct cred *cred = profile->has_exe ? get_process_cred(mm) : NULL, *own;
-	bool found;
-
-	if (!cred)
+	if (!buffer || !get_process_root(mm, &root))
 		return !profile->has_exe;
-	own = override_creds(cred);
-	found = applies(profile, mm, LOOKUP_CACHED);
-	revert_creds(own);
-	put_cred(cred);
-	return found;
+	name = __d_path(&exe->f_path, &root, buffer, PATH_MAX);
+	path_put(&root);
+	for (unsigned int i = 0; i < profile->nr_rows && !IS_ERR_OR_NULL(name); i++)
+		if (profile->rows[i].action == PROFILE_EXE && !strcmp(profile->rows[i].path, name))
+			return true;
+	return false;
 }

@@ -14,13 +14,13 @@ unsigned int cbmm_adopter = 1;
 static struct list_head *next_turn = &cbmm_processes;
 
 /* The state of @mm, which has a user, made if need be. After cbmm_activate(). */
-struct mm_estimator *cbmm_attach(struct mm_struct *mm)
+struct mm_estimator *__cbmm_attach(struct mm_struct *mm, gfp_t gfp)
 {
 	struct mm_estimator *est = cbmm_of(mm), *other;
 
 	if (est)
 		return est;
-	est = kzalloc(sizeof(*est), GFP_KERNEL_ACCOUNT);
+	est = kzalloc(sizeof(*est), gfp);
 	if (!est)
 		return NULL;
 	est->mm = mm;

@@ -227,12 +227,17 @@ extern atomic_t cbmm_nr_governed;
 /* Changes with the source that adopts processes, which ends every adoption. Never 0. */
 extern unsigned int cbmm_adopter;
 
-struct mm_estimator *cbmm_attach(struct mm_struct *mm);
+struct mm_estimator *__cbmm_attach(struct mm_struct *mm, gfp_t gfp);
 void cbmm_unlist(struct mm_estimator *est);
 void cbmm_detach(struct mm_estimator *est);
 struct mm_estimator *cbmm_next_in_turn(void);
 void cbmm_visit(struct mm_estimator *est, void (*visit)(struct mm_estimator *est, void *data),
 		void *data);
+
+static inline struct mm_estimator *cbmm_attach(struct mm_struct *mm)
+{
+	return __cbmm_attach(mm, GFP_KERNEL_ACCOUNT);
+}
 
 /* The nearest node that has memory, and so our threads. */
 static inline int cbmm_home_node(void)

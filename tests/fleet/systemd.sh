@@ -25,7 +25,7 @@ prepare() {
 	for target in default sysinit basic; do
 		printf '[Unit]\nDefaultDependencies=no\n' >$UNITS/$target.target
 	done
-	printf '[Service]\nStandardOutput=append:/tmp/service.log\nRestart=no\n' \
+	printf '[Service]\nStandardOutput=append:/tmp/service.log\nRestart=no\nEnvironment=PATH=/none\n' \
 		>$UNITS/redis-server.service.d/test.conf
 
 	mount -t tmpfs tmpfs /run
@@ -124,6 +124,9 @@ only_a_persistent_profile_outlasts_the_boot() {
 
 	manage stop redis-server
 	inside cbmm load "$PWD/any.csv" --unit redis-server --persist | grep 'not running'
+	cp /usr/bin/cbmm mine
+	chown redis mine
+	inside "$PWD/mine" load "$PWD/any.csv" --unit redis-server 2>&1 | grep 'others can change'
 	inside cbmm load "$PWD/bad.csv" --unit redis-server && return 1
 	forget_the_run
 	restart_and_fill

@@ -203,6 +203,15 @@ TEST_F(cgroup, long_file_is_in_force_at_the_close)
 	EXPECT_EQ(1, find_records("/proc/self/mm_decisions", "rows=5001", NULL));
 }
 
+TEST_F(cgroup, ends_with_its_controller)
+{
+	move(0, "outer/inner");
+	load_cgroup("outer/inner", HUGE);
+	ASSERT_TRUE(gets_huge_page());
+	write_text(cgroup_path("outer", "cgroup.subtree_control"), "-memory");
+	EXPECT_FALSE(gets_huge_page());
+}
+
 TEST_F(cgroup, may_be_removed_during_a_load)
 {
 	int fd = open_file(profile_of("outer/inner"), O_WRONLY);

@@ -189,6 +189,18 @@ TEST_F(learn, sampling_neither_hides_nor_invents_a_use)
 	EXPECT_LT(cleared * KB, BLOCK / 2);
 }
 
+TEST_F(learn, use_that_was_sampled_does_not_outlast_madv_free)
+{
+	char *start = base_page_blocks(BLOCKS);
+
+	set(CBMM "models/promote", "0");
+	load(AUTO);
+	use_for(SWEEPS_MS, USES(ALL_OF(start)));
+	ASSERT_GE(blocks_sampled(), BLOCKS);
+	advise(start, HALF, MADV_FREE);
+	EXPECT_LT(referenced_kib() * KB, BLOCK);
+}
+
 TEST_F(learn, unmapped_blocks_are_forgotten)
 {
 	char *start = base_page_blocks(BLOCKS);

@@ -53,13 +53,31 @@ static bool is_of_type(const struct unit *unit, const char *suffix)
 	return same(strrchr(unit->name, '.') ?: "", suffix);
 }
 
-struct unit find_unit(const char *typed)
+/* systemd puts "_" before a name that could be taken for a controller's file. */
+static const char *own_cgroup_named(const char *name)
 {
-	char *text = systemctl((char *[]) {
+	const char *cgroup = cgroup_of("/proc/self");
+
+	for (; cgroup; cgroup = cgroup_parent(cgroup)) {
+		const char *last = strrchr(cgroup, '/') + 1;
+
+		if (same(after(last, "_") ?: last, name))
+			break;
+	}
+	return cgroup;
+}
+
+struct unit find_unit(const char *typed, bool may_be_own)
+{
+	struct unit unit = { typed, may_be_own ? own_cgroup_named(typed) : NULL };
+	char *text;
+
+	if (unit.cgroup)
+		return unit;
+	unit.name = NULL;
+	text = systemctl((char *[]) {
 		"systemctl", "show", "--property=Id,LoadState,ControlGroup", "--", (char *)typed, NULL
 	});
-	struct unit unit = {};
-
 	for (char *line; (line = next_line(&text));) {
 		if (after(line, "Id=") && unit.name)
 			die("%s names several units; give one", typed);
@@ -139,14 +157,27 @@ static char *quoted(const char *text)
 	return format("\"%s\"", word);
 }
 
-/* "-" lets the unit start whatever goes wrong, and "+" keeps the command out of its sandbox. */
-static char *load_command(const struct unit *unit, const struct kept_files *files)
+void check_own_path(void)
 {
 	char *self = own_path();
+	struct stat file;
 
 	if (!self)
 		die("cannot tell where this command is installed");
-	return format("\"-+%s load %s --now %s", quoted(self) + 1, quoted(files->profile),
+	for (char *path = format("%s", self);; path = dirname(path)) {
+		if (stat(path, &file) || file.st_uid ||
+		    ((file.st_mode & (S_IWGRP | S_IWOTH)) && !(file.st_mode & S_ISVTX)))
+			die("systemd would run %s as root, but others can change %s; install the command, or use --now",
+			    self, path);
+		if (same(path, "/"))
+			return;
+	}
+}
+
+/* "-" lets the unit start whatever goes wrong, and "+" keeps the command out of its sandbox. */
+static char *load_command(const struct unit *unit, const struct kept_files *files)
+{
+	return format("\"-+%s load %s --now %s", quoted(own_path()) + 1, quoted(files->profile),
 		      same(unit->name, whole_system.name) ? "--system" :
 		      quoted(format("--unit=%s", unit->name)));
 }
@@ -185,8 +216,8 @@ void keep_profile(const struct unit *unit, const struct profile *profile, bool p
 	} else {
 		save(files.loader,
 		     format(NOTICE "[Unit]\nDescription=Load a CBMM profile\nDefaultDependencies=no\n"
-			    "After=%s local-fs.target\n\n[Service]\nType=oneshot\nExecStart=%s\n",
-			    unit->name, command));
+			    "After=%s local-fs.target\n\n[Service]\nType=oneshot\nSlice=%s\nExecStart=%s\n",
+			    unit->name, unit->name, command));
 		save(files.drop_in, format(NOTICE "[Unit]\nWants=%s\n", loader_name(unit)));
 	}
 	if (persist)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
 #include "explain/misses.h"
 #include "explain/settings.h"
 #include "lib/machine.h"
@@ -47,10 +45,6 @@ static void load_into_process(pid_t pid, const struct profile *profile)
 
 static void load_into_cgroup(struct holder holder, const struct profile *profile)
 {
-	/* The kernel matches running processes only to names that are cached. */
-	for_each(row, &profile->rows)
-		if (row->is.action == PROFILE_EXE)
-			access(row->is.path, F_OK);
 	if (!load_profile(holder, profile))
 		die("nothing was loaded");
 	warn_of_settings(profile);
@@ -58,13 +52,16 @@ static void load_into_cgroup(struct holder holder, const struct profile *profile
 }
 
 /* A profile that lasted across reboots goes on doing so, or the old one would come back. */
+static bool will_keep(const struct unit *unit, bool persist)
+{
+	return persist || unit_persists(unit) ||
+	       (unit_can_restart(unit) && !same(unit->name, whole_system.name));
+}
+
 static void keep_for_unit(const struct target *target, const struct profile *profile, bool persist)
 {
 	const struct unit *unit = &target->unit;
 
-	persist |= unit_persists(unit);
-	if (!persist && (!unit_can_restart(unit) || same(unit->name, whole_system.name)))
-		return;
 	keep_profile(unit, profile, persist);
 	printf("%s %s, %s.\n", printable(unit->name),
 	       target->holder.cgroup ? "has the profile now and at each start" :
@@ -93,6 +90,8 @@ static int load(const struct verb *verb, int argc, char **argv)
 		die("%s has no rows, so nothing was loaded; cbmm clear removes a profile",
 		    profile->name);
 
+	if (target.unit.name && !now && will_keep(&target.unit, persist))
+		check_own_path();
 	if (target.holder.pid)
 		load_into_process(target.holder.pid, profile);
 	else if (target.holder.cgroup)
@@ -101,8 +100,8 @@ static int load(const struct verb *verb, int argc, char **argv)
 		die("%s is not running", target.unit.name);
 	else if (!kernel_has_cbmm())
 		warn(NO_CBMM);
-	if (target.unit.name && !now)
-		keep_for_unit(&target, profile, persist);
+	if (target.unit.name && !now && will_keep(&target.unit, persist))
+		keep_for_unit(&target, profile, persist || unit_persists(&target.unit));
 	return EXIT_SUCCESS;
 }
 

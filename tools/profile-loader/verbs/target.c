@@ -21,7 +21,7 @@ struct target parse_target(const struct verb *verb, const char *pid)
 	if (pid)
 		target.holder.pid = parse_pid(verb, pid);
 	if (unit || system)
-		target.unit = system ? whole_system : find_unit(unit);
+		target.unit = system ? whole_system : find_unit(unit, option_value("now"));
 	if (cgroup || target.unit.cgroup)
 		target.holder.cgroup = find_cgroup(cgroup ?: target.unit.cgroup);
 	return target;
