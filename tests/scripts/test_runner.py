@@ -72,7 +72,7 @@ class Runner(FakeGuestTest):
     def test_counts_host_kunit_and_guest_tests(self):
         self.write("tests/tap/run", f"#!/bin/sh\n{PASSING}\n")
         self.write("tests/python/run", "#!/bin/sh\nprintf 'Ran 3 tests in 1s\\n\\nOK\\n'\n")
-        self.passes(2 + 3 + 3 + 2)
+        self.passes(2 + 4 + 3 + 2)
 
     def test_bad_tap(self):
         for script, message in {
@@ -92,7 +92,7 @@ class Runner(FakeGuestTest):
         self.write("tests/mm/expected-skips", "arm64 | test | program | numa.*\n")
         self.fails("unexpected skip: numa.bind")
         self.write("tests/mm/expected-skips", "x86_64 | test | program | numa.*\n")
-        self.passes(4)
+        self.passes(5)
 
     def test_time_out(self):
         self.write("tests/mm/boots", "main | x86_64 | test | --timeout 1 | program\n")

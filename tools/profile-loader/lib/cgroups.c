@@ -87,7 +87,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 
 struct cgroups cgroups_from(const char *cgroup)
 {
-	char *top[] = { format("%s%s", mount_point() ?: "", same(cgroup, "/") ? "" : cgroup), NULL };
+	char * const top[] = { format("%s%s", mount_point() ?: "", same(cgroup, "/") ? "" : cgroup), NULL };
 	FTS *tree = mount_point() ? fts_open(top, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, by_name) : NULL;
 	struct cgroups cgroups = {};
 

@@ -166,7 +166,7 @@ void check_own_path(void)
 		die("cannot tell where this command is installed");
 	for (char *path = format("%s", self);; path = dirname(path)) {
 		if (stat(path, &file) || file.st_uid ||
-		    ((file.st_mode & (S_IWGRP | S_IWOTH)) && !(file.st_mode & S_ISVTX)))
+		    ((file.st_mode & 0022) && !(file.st_mode & S_ISVTX)))
 			die("systemd would run %s as root, but others can change %s; install the command, or use --now",
 			    self, path);
 		if (same(path, "/"))
@@ -185,7 +185,7 @@ static char *load_command(const struct unit *unit, const struct kept_files *file
 static bool remove_files(const struct unit *unit, const char *root)
 {
 	struct kept_files files = kept_files(unit, root);
-	char *paths[] = { files.drop_in, files.loader, files.profile };
+	const char * const paths[] = { files.drop_in, files.loader, files.profile };
 	bool any = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {

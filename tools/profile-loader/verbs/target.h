@@ -7,7 +7,10 @@
 #include "lib/units.h"
 #include "verb.h"
 
-#define TARGET_OPTIONS	VALUE_OPTION("cgroup"), VALUE_OPTION("unit"), { "system", no_argument, NULL, 0 }
+#define TARGET_OPTIONS								\
+	{ "cgroup", required_argument, NULL, 0 },				\
+	{ "unit", required_argument, NULL, 0 },					\
+	{ "system", no_argument, NULL, 0 }
 #define TARGET_USAGE	"PID | --cgroup PATH | --unit NAME | --system"
 #define TARGET_HELP								\
 	"  --cgroup PATH  a cgroup, and all below it\n"				\
