@@ -46,10 +46,17 @@ static void note_starvation(struct cbmm_sampling *s, unsigned long index, struct
 	}
 }
 
+/* Full blocks cost much the same to copy, so one bar does for all. */
+static u64 bar_of(struct cbmm_sampling *s, unsigned long index)
+{
+	return xa_get_mark(&s->blocks, index, CBMM_TOO_COLD) ? READ_ONCE(s->bar_ns) : CBMM_NO_LIMIT;
+}
+
 static void end_window(struct turn *turn, const struct cbmm_probe *probe, struct cbmm_usage before)
 {
 	struct cbmm_bits bits = cbmm_read_accessed(probe);
 	struct cbmm_sampling *s = &turn->est->sampling;
+	unsigned long index = probe->block >> PMD_SHIFT;
 	struct cbmm_usage usage = before;
 
 	/* A page that came during the window was filled, which says nothing of its use. */
@@ -63,14 +70,15 @@ static void end_window(struct turn *turn, const struct cbmm_probe *probe, struct
 		cbmm_saw_base_pages(&usage, hweight_long(bits.present), hweight_long(bits.accessed),
 				    HPAGE_PMD_NR);
 	cbmm_usage_store(turn->est, probe->block, usage);
-	note_starvation(s, probe->block >> PMD_SHIFT, usage);
+	note_starvation(s, index, usage);
 
 	s->this.may_warm_up |= cbmm_may_warm_up(usage);
 	if (usage.huge && bits.accessed && cbmm_governs(turn->est))
 		s->this.huge_worth_ns += cbmm_usage_worth(usage);
 	if (usage.huge && cbmm_is_cold(usage) && turn->nr_cold < ARRAY_SIZE(turn->cold))
 		turn->cold[turn->nr_cold++] = probe->block;
-	if (cbmm_usage_is_news(before, usage)) {
+	if (cbmm_usage_is_news(before, usage, bar_of(s, index))) {
+		xa_clear_mark(&s->blocks, index, CBMM_TOO_COLD);
 		s->this.news |= cbmm_may_warm_up(usage);
 		cbmm_promote_kick(turn->est, probe->block, PMD_SIZE);
 	}

@@ -108,6 +108,7 @@ static bool too_little_used(struct mm_estimator *est, struct cbmm_survey *survey
 	if (d.reason != CBMM_REASON_UNSAMPLED && d.reason != CBMM_REASON_COLD)
 		return survey->overflowed && d.estimate.in.worth_ns <= survey->floor;
 	survey->unsampled |= d.reason == CBMM_REASON_UNSAMPLED;
+	cbmm_usage_refused(est, &d);
 	cbmm_record(est, &d);
 	return true;
 }

@@ -72,6 +72,12 @@ static void price_collapse(struct cbmm_estimate *e)
 	e->cost = cbmm_sum_shares(&e->share);
 }
 
+/* What no better times would spare it */
+static u64 least_cost(const struct cbmm_estimate *e)
+{
+	return e->cost - min(e->cost, e->share.compact + e->share.memory + e->share.undo);
+}
+
 static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit)
 {
 	const struct cbmm_inputs *in = &e->in;
@@ -97,9 +103,10 @@ static enum cbmm_reason judge_collapse(const struct cbmm_estimate *e, u64 *limit
 		return CBMM_REASON_SPARSE;
 	if (in->unsampled)
 		return CBMM_REASON_UNSAMPLED;
-	/* No better times would help it, only more use. */
-	if (in->sampled && e->benefit <= e->share.copy)
+	if (in->sampled && e->benefit <= least_cost(e)) {
+		*limit = least_cost(e) * in->pages / max(in->pages - in->untouched, 1U);
 		return CBMM_REASON_COLD;
+	}
 	if (!in->in_place && cbmm_lacks_headroom(in, limit))
 		return CBMM_REASON_MEMORY;
 	if (in->quiet_ns < in->patience_ns ||

@@ -95,12 +95,12 @@ bool cbmm_usage_is_known(struct cbmm_usage usage)
 	return usage.sampled && (usage.present >= CBMM_SAMPLES / 4 || !cbmm_is_cold(usage));
 }
 
-/* Should promotion look at the block again? */
-bool cbmm_usage_is_news(struct cbmm_usage before, struct cbmm_usage now)
+/* Should promotion look again? @bar_ns is the worth that it last found wanting, if any. */
+bool cbmm_usage_is_news(struct cbmm_usage before, struct cbmm_usage now, u64 bar_ns)
 {
 	if (now.huge || !cbmm_usage_is_known(now))
 		return false;
-	return !cbmm_usage_is_known(before) || 2 * cbmm_usage_worth(now) > 3 * cbmm_usage_worth(before);
+	return !cbmm_usage_is_known(before) || cbmm_usage_worth(now) > bar_ns;
 }
 
 /* What huge pages of this worth, in all, have saved in some time. */

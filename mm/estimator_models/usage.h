@@ -49,7 +49,7 @@ void cbmm_saw_base_pages(struct cbmm_usage *usage, u32 present, u32 used, u32 bl
 void cbmm_saw_huge_page(struct cbmm_usage *usage, bool used, u64 assumed_ns);
 u64 cbmm_usage_worth(struct cbmm_usage usage);
 bool cbmm_usage_is_known(struct cbmm_usage usage);
-bool cbmm_usage_is_news(struct cbmm_usage before, struct cbmm_usage now);
+bool cbmm_usage_is_news(struct cbmm_usage before, struct cbmm_usage now, u64 bar_ns);
 bool cbmm_may_warm_up(struct cbmm_usage usage);
 u64 cbmm_walks_saved(u64 worth_ns, u32 elapsed_ms);
 u32 cbmm_next_turn_ms(u64 spent_ns, bool watching);

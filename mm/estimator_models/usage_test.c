@@ -57,17 +57,17 @@ static void huge_page_keeps_its_worth_while_it_is_used(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cbmm_usage_worth(promoted) / MS, 51);
 }
 
-static void only_a_rise_is_news(struct kunit *test)
+/* However slowly the worth rises to it */
+static void passing_the_bar_is_news(struct kunit *test)
 {
-	struct cbmm_usage none = {}, nearly_empty = {};
+	struct cbmm_usage none = {}, nearly_empty = {}, warm = after(after(first(0), 16), 16);
 
-	KUNIT_EXPECT_TRUE(test, cbmm_usage_is_news(none, first(0)));
-	KUNIT_EXPECT_TRUE(test, cbmm_usage_is_news(first(0), after(first(0), 4)));
-	KUNIT_EXPECT_FALSE(test, cbmm_usage_is_news(first(0), after(first(0), 0)));
-	KUNIT_EXPECT_FALSE(test, cbmm_usage_is_news(first(8), after(first(8), 9)));
+	KUNIT_EXPECT_TRUE(test, cbmm_usage_is_news(none, first(0), CBMM_NO_LIMIT));
+	KUNIT_EXPECT_FALSE(test, cbmm_usage_is_news(first(0), warm, 45 * MS));
+	KUNIT_EXPECT_TRUE(test, cbmm_usage_is_news(warm, after(warm, 16), 45 * MS));
 	cbmm_saw_base_pages(&nearly_empty, 2, 0, BLOCK);
 	KUNIT_EXPECT_FALSE(test, cbmm_usage_is_known(nearly_empty));
-	KUNIT_EXPECT_TRUE(test, cbmm_usage_is_news(nearly_empty, after(nearly_empty, 0)));
+	KUNIT_EXPECT_TRUE(test, cbmm_usage_is_news(nearly_empty, after(nearly_empty, 0), CBMM_NO_LIMIT));
 }
 
 static void sweeps_come_to_every_page(struct kunit *test)
@@ -136,7 +136,7 @@ static struct kunit_case cbmm_usage_cases[] = {
 	KUNIT_CASE(worth_follows_the_pages_used),
 	KUNIT_CASE(belief_follows_a_change_of_phase),
 	KUNIT_CASE(huge_page_keeps_its_worth_while_it_is_used),
-	KUNIT_CASE(only_a_rise_is_news),
+	KUNIT_CASE(passing_the_bar_is_news),
 	KUNIT_CASE(sweeps_come_to_every_page),
 	KUNIT_CASE(sampling_rests),
 	KUNIT_CASE(copy_has_to_be_earned),

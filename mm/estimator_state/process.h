@@ -126,7 +126,7 @@ struct cbmm_sweep {
 	bool may_warm_up;
 };
 
-/* For estimator_actions/sampler.c, whose work item owns all but the last three. */
+/* For estimator_actions/sampler.c, whose work item owns all but the last four. */
 struct cbmm_sampling {
 	struct xarray blocks;		/* block number to struct cbmm_usage */
 	struct delayed_work work;	/* set up when it is first needed */
@@ -139,6 +139,8 @@ struct cbmm_sampling {
 	unsigned int demoted;		/* for starved blocks that have yet to become huge */
 	bool watching;
 	bool flushed;			/* so a huge page that seems idle is */
+
+	u64 bar_ns;			/* the worth that promotion last found wanting */
 
 	/* Under the process's lock */
 	bool running;

@@ -29,8 +29,14 @@ void cbmm_usage_store(struct mm_estimator *est, unsigned long block, struct cbmm
 /* After any refusal of a promotion. */
 void cbmm_usage_refused(struct mm_estimator *est, const struct cbmm_decision *d)
 {
+	unsigned long index = d->estimate.in.address >> PMD_SHIFT;
+
 	if (d->reason == CBMM_REASON_NO_FREE_PAGE && d->estimate.in.sampled)
-		xa_set_mark(&est->sampling.blocks, d->estimate.in.address >> PMD_SHIFT, CBMM_STARVED);
+		xa_set_mark(&est->sampling.blocks, index, CBMM_STARVED);
+	if (d->reason == CBMM_REASON_COLD) {
+		WRITE_ONCE(est->sampling.bar_ns, d->limit);
+		xa_set_mark(&est->sampling.blocks, index, CBMM_TOO_COLD);
+	}
 }
 
 /* The range has been unmapped. A block that only lost a part is still the same block. */

@@ -8,6 +8,8 @@
 
 /* On a block that is in use, and was refused a huge page because none could be made */
 #define CBMM_STARVED	XA_MARK_0
+/* On one that was refused as cold */
+#define CBMM_TOO_COLD	XA_MARK_1
 
 static inline struct cbmm_usage cbmm_usage_of(void *entry)
 {
