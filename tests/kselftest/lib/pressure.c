@@ -141,6 +141,8 @@ ROLE(wake_kswapd)
 {
 	const size_t length = 64 * PAGE;
 
+	/* Not before the exec: give-back would judge the pages that it shared by no rows. */
+	load("clear");
 	advise(dense_base_pages(length), length, MADV_FREE);
 	reclaim("waker", length / 2);
 	dense_base_pages(length);
@@ -152,7 +154,6 @@ void wake_kswapd(int node)
 
 	if (!pid) {
 		join_cgroup("waker");
-		load("clear");
 		bind_to_node(node);
 		/* So that its reclaim cannot come upon the caller's pages */
 		execl(SELF, SELF, "--role", "wake_kswapd", NULL);
