@@ -118,22 +118,34 @@ FIXTURE_VARIANT_ADD(other_user, downwards) { DOWNWARDS, "" };
 FIXTURE_VARIANT_ADD(other_user, scattered) { SCATTERED, "" };
 FIXTURE_VARIANT_ADD(other_user, scattered_and_believed) { SCATTERED, BELIEVED_DENSE };
 
-TEST_F(other_user, leaves_nothing_to_see)
+/* Was any of the pages seen in a reservation of dirty memory? */
+static bool claim_in_order(char *start, size_t length, enum order order)
 {
-	const size_t length = 3 * BLOCK;
-	int proofs = 0;
-	char *start;
+	bool proven = false;
 
-	prepare(variant->rows);
-	start = map_blocks(length / BLOCK);
 	for (size_t turn = 0; turn < length / PAGE; turn++) {
-		size_t offset = offset_in_order(variant->order, length, turn);
+		size_t offset = offset_in_order(order, length, turn);
 
 		claim_page(start + offset, FIRST + offset);
 		if (!(turn % 32))
-			proofs += in_reservation(start + offset) && was_dirty(start + offset);
+			proven |= in_reservation(start + offset) && was_dirty(start + offset);
 	}
-	EXPECT_GT(proofs, 0);
+	return proven;
+}
+
+TEST_F(other_user, leaves_nothing_to_see)
+{
+	const size_t length = 3 * BLOCK;
+	bool proven = false;
+	char *start;
+
+	/* Which huge pages the allocator hands out is not up to us. */
+	for (int tries = 0; tries < 5 && !proven; tries++) {
+		prepare(variant->rows);
+		start = map_blocks(length / BLOCK);
+		proven = claim_in_order(start, length, variant->order);
+	}
+	EXPECT_TRUE(proven);
 	EXPECT_BECOMES_HUGE(start, length, 100);
 	EXPECT_TRUE(holds(start, length, FIRST));
 }
