@@ -15,7 +15,7 @@ static void warn_of_cgroup_above(struct holder holder)
 
 static int clear(const struct verb *verb, int argc, char **argv)
 {
-	const struct option options[] = { TARGET_OPTIONS, HELP_OPTION, {} };
+	const struct option options[] = { CGROUP_OPTION, UNIT_OPTION, SYSTEM_OPTION, HELP_OPTION, {} };
 	char **arguments = parse_arguments(verb, argc, argv, options, 0, 1);
 	struct target target = parse_target(verb, arguments[0]);
 	/* First, so that it can be done on any kernel. */

@@ -73,7 +73,7 @@ static int load(const struct verb *verb, int argc, char **argv)
 {
 	int persist = false, now = false;
 	const struct option options[] = {
-		TARGET_OPTIONS,
+		CGROUP_OPTION, UNIT_OPTION, SYSTEM_OPTION,
 		{ "persist", no_argument, &persist, true },
 		{ "now", no_argument, &now, true },
 		HELP_OPTION,

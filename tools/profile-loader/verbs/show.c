@@ -39,7 +39,7 @@ static int show(const struct verb *verb, int argc, char **argv)
 	const struct option options[] = {
 		{ "map", no_argument, &map, true },
 		{ "learned", no_argument, &learned, true },
-		TARGET_OPTIONS,
+		CGROUP_OPTION, UNIT_OPTION, SYSTEM_OPTION,
 		HELP_OPTION,
 		{}
 	};

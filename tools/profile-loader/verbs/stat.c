@@ -92,7 +92,7 @@ static int stat_main(const struct verb *verb, int argc, char **argv)
 		{ "prometheus", no_argument, &prometheus, true },
 		{ "steps", no_argument, &steps, true },
 		VALUE_OPTION("pid"),
-		TARGET_OPTIONS,
+		CGROUP_OPTION, UNIT_OPTION, SYSTEM_OPTION,
 		HELP_OPTION,
 		{}
 	};

@@ -7,10 +7,9 @@
 #include "lib/units.h"
 #include "verb.h"
 
-#define TARGET_OPTIONS								\
-	{ "cgroup", required_argument, NULL, 0 },				\
-	{ "unit", required_argument, NULL, 0 },					\
-	{ "system", no_argument, NULL, 0 }
+#define CGROUP_OPTION	VALUE_OPTION("cgroup")
+#define UNIT_OPTION	VALUE_OPTION("unit")
+#define SYSTEM_OPTION	{ "system", no_argument, NULL, 0 }
 #define TARGET_USAGE	"PID | --cgroup PATH | --unit NAME | --system"
 #define TARGET_HELP								\
 	"  --cgroup PATH  a cgroup, and all below it\n"				\

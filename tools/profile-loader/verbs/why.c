@@ -54,7 +54,8 @@ static int why(const struct verb *verb, int argc, char **argv)
 {
 	int json = false;
 	const struct option options[] = {
-		{ "json", no_argument, &json, true }, TARGET_OPTIONS, HELP_OPTION, {}
+		{ "json", no_argument, &json, true },
+		CGROUP_OPTION, UNIT_OPTION, SYSTEM_OPTION, HELP_OPTION, {}
 	};
 	char **arguments = parse_arguments(verb, argc, argv, options, 0, 2);
 	const char *typed = arguments[0] ? arguments[1] : NULL;
