@@ -41,10 +41,12 @@ static void put_region(struct row_text *text, const struct profile_row *row)
 		[PROFILE_HEAP]	= "heap",
 		[PROFILE_DATA]	= "data",
 		[PROFILE_MMAP]	= "mmap",
+		[PROFILE_SHARED] = "shared",
 	};
 
 	put(text, "%s", names[row->region]);
-	if (row->region != PROFILE_MMAP || (!row->min_length && row->max_length == PROFILE_OPEN))
+	if (!profile_has_lengths(row->region) ||
+	    (!row->min_length && row->max_length == PROFILE_OPEN))
 		return;
 
 	put(text, ":0x%llx", row->min_length);

@@ -14,7 +14,7 @@
 #define PROFILE_MAX_ROWS	65536
 #define PROFILE_MAX_BYTES	SZ_8M
 #define PROFILE_MAX_LINE	4096
-/* Every lookup tries each distinct mmap:LOW-HIGH, so there may be only a few. */
+/* Every lookup tries each distinct LOW-HIGH, so there may be only a few. */
 #define PROFILE_MAX_LENGTH_RANGES 64
 #define PROFILE_MAX_NODES	1024
 #define PROFILE_ERROR_SIZE	160
@@ -66,7 +66,14 @@ enum profile_region {
 	PROFILE_HEAP,
 	PROFILE_DATA,
 	PROFILE_MMAP,
+	PROFILE_SHARED,
 };
+
+/* Does the region choose its memory by length: a mapping's, or a shared object's? */
+static inline bool profile_has_lengths(enum profile_region region)
+{
+	return region >= PROFILE_MMAP;
+}
 
 /**
  * struct profile_row - one row, as written: nothing is rounded to pages yet
@@ -74,7 +81,7 @@ enum profile_region {
  * @region: what @start and @end are offsets from
  * @order: for PROFILE_HUGE, the order of the page; otherwise 0
  * @learned: a huge row says "auto", and @ns is PROFILE_ASSUMED_NS
- * @min_length: for PROFILE_MMAP, the shortest mapping that matches, or 0
+ * @min_length: the shortest mapping or shared object that matches, or 0
  * @max_length: the longest, or PROFILE_OPEN; equals @min_length in mmap:SIZE
  * @ordinal: the N of mmap:SIZE:N, or PROFILE_OPEN
  * @start: first offset covered

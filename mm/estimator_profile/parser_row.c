@@ -98,6 +98,13 @@ static int read_action(struct profile_parser *parser, const char *cell, struct p
 				   "(use huge, huge-SIZE, stall, bloat, density, eager, node, exe, commit or clear)");
 }
 
+static bool suits_shared_memory(struct profile_parser *parser, const struct profile_row *row)
+{
+	if (row->action == PROFILE_HUGE)
+		return row->order == parser->machine->pmd_order;
+	return row->action == PROFILE_DENSITY || profile_kinds[row->action].is_limit;
+}
+
 static int read_place(struct profile_parser *parser, const struct profile_cells *cells,
 		      struct profile_row *row)
 {
@@ -112,6 +119,9 @@ static int read_place(struct profile_parser *parser, const struct profile_cells 
 	if (row->action == PROFILE_EXE && (row->region != PROFILE_ANY || *start || *end))
 		return profile_refuse(parser, -EINVAL,
 				      "exe takes no region, start or end; write exe,,,,/path");
+	if (row->region == PROFILE_SHARED && !suits_shared_memory(parser, row))
+		return profile_refuse(parser, -EINVAL,
+				      "region shared takes only huge, stall, bloat and density rows");
 	if (row->region == PROFILE_ANY && (*start || *end))
 		return profile_refuse(parser, -EINVAL,
 				      "region any takes no start or end; use addr, heap, data or mmap");

@@ -20,7 +20,7 @@ static const char not_time[] = "is not a time such as 500ns, 20us, 1.5ms or 2s";
 static const char not_share[] = "is not a share such as 10% or 12.5%";
 static const char not_nodes[] = "is not a node such as 1, or a range such as 0-3";
 static const char not_region[] =
-	"is not any, addr, heap, data, mmap, mmap:SIZE, mmap:SIZE:N or mmap:LOW-HIGH";
+	"is not any, addr, heap, data, mmap, mmap:SIZE, mmap:SIZE:N, mmap:LOW-HIGH or shared";
 
 struct unit {
 	const char *name;
@@ -198,7 +198,7 @@ const char *profile_read_nodes(const char *text, u32 *first, u32 *last)
 	return NULL;
 }
 
-/* What follows "mmap:": SIZE, SIZE:N or LOW-HIGH, where either bound may be empty. */
+/* What follows the colon: SIZE, SIZE:N or LOW-HIGH, where either bound may be empty. */
 static const char *read_lengths(const char *text, struct profile_row *row)
 {
 	const char *problem = NULL;
@@ -243,17 +243,21 @@ const char *profile_read_region(const char *text, unsigned int page_shift,
 		row->region = PROFILE_DATA;
 	else if (take(&text, "mmap"))
 		row->region = PROFILE_MMAP;
+	else if (take(&text, "shared"))
+		row->region = PROFILE_SHARED;
 	else
 		return not_region;
 
 	if (!*text)
 		return NULL;
-	if (row->region != PROFILE_MMAP || !take(&text, ":"))
+	if (!profile_has_lengths(row->region) || !take(&text, ":"))
 		return not_region;
 
 	problem = read_lengths(text, row);
 	if (problem)
 		return problem;
+	if (row->region == PROFILE_SHARED && row->ordinal != PROFILE_OPEN)
+		return "has an ordinal; use shared, shared:SIZE or shared:LOW-HIGH";
 	if (!row->max_length)
 		return "matches nothing: no mapping has length 0";
 	if (row->min_length > row->max_length)
