@@ -81,8 +81,10 @@
 #include "estimator_state/history.h"
 #include "estimator_state/machine.h"
 #include "estimator_state/nodes.h"
+#include "estimator_state/object.h"
 #include "estimator_state/owner.h"
 #include "estimator_state/pool.h"
+#include "estimator_state/shared.h"
 #include "estimator_state/touch.h"
 #include "estimator_state/vma.h"
 #include "mixed_pageblocks.h"
@@ -215,6 +217,23 @@ static void read_density(struct cbmm_inputs *in, struct mm_estimator *est,
 		in->sparse = !cbmm_bloat_limit(est, in->address, in->address + in->size);
 }
 
+/* All that does not depend on the kind of memory, and then the verdict. */
+static __always_inline void ask_fault(struct cbmm_decision *d, struct mm_estimator *est, int order)
+{
+	struct cbmm_inputs *in = &d->estimate.in;
+
+	in->pinning = cbmm_pinning();
+	in->budget = (u64)cbmm_setting(fault_compact_us) * NSEC_PER_USEC;
+	read_page_costs(in, order);
+	/* Pool pages are movable, which a long-term pin cannot have. */
+	if (order == PMD_ORDER && !in->pinning && cbmm_pool_offered(est, in->node))
+		in->supply = CBMM_SUPPLY_POOL;
+	read_free_lists(in, order, WMARK_LOW);
+	if (order == PMD_ORDER)
+		read_compaction(in, est->mm);
+	ask(d);
+}
+
 /* For the page of @order that starts at @address, to come from @node. A forecast has no @vmf. */
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long address, int order, int node,
@@ -225,20 +244,51 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	read_worth(d, est, order);
 	in->stall_ns = cbmm_stall_limit(est, address, address + in->size);
 	in->populating = current->eager_range;
-	in->pinning = cbmm_pinning();
 	in->unsuitable = !cbmm_may_speculate(vma);
 	if (cbmm_grows(est) && order == PMD_ORDER && !in->populating && cbmm_may_guess(vma))
 		read_density(in, est, vmf);
-	in->budget = (u64)cbmm_setting(fault_compact_us) * NSEC_PER_USEC;
 	in->headroom = cbmm_headroom(est->mm, node, false);
-	read_page_costs(in, order);
-	/* Pool pages are movable, which a long-term pin cannot have. */
-	if (order == PMD_ORDER && !in->pinning && cbmm_pool_offered(est, node))
-		in->supply = CBMM_SUPPLY_POOL;
-	read_free_lists(in, order, WMARK_LOW);
-	if (order == PMD_ORDER)
-		read_compaction(in, est->mm);
-	ask(d);
+	ask_fault(d, est, order);
+}
+
+/* Only rows bring huge pages to shared memory. A source may still revise their price. */
+static struct cbmm_terms read_shared_terms(struct cbmm_decision *d, struct mm_estimator *est,
+					   struct vm_area_struct *vma)
+{
+	struct cbmm_inputs *in = &d->estimate.in;
+	struct cbmm_terms terms = cbmm_shared_terms(est, vma, in->address, in->address + PMD_SIZE);
+
+	in->object_size = i_size_read(file_inode(vma->vm_file));
+	in->worth_ns = terms.worth_ns;
+	in->stall_ns = terms.stall_ns;
+	d->row = terms.row;
+	d->binding_id = terms.binding_id;
+	return terms;
+}
+
+/* For the first touch of a block of @object. Returns what the bloat row allows there. */
+u32 cbmm_decide_shared_fault(struct cbmm_decision *d, struct mm_estimator *est,
+			     const struct vm_fault *vmf, struct mm_estimator_object *object)
+{
+	unsigned long block = vmf->address & PMD_MASK;
+	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_FAULT, block, PMD_SIZE,
+				       cbmm_fault_node(vmf->vma, block, PMD_ORDER));
+	struct cbmm_terms terms = read_shared_terms(d, est, vmf->vma);
+	const struct cbmm_density density = {
+		.belief = data_race(object->belief),	/* only advice */
+		.stated = terms.stated,
+		.bloat = terms.bloat,
+	};
+
+	in->populating = current->eager_range;
+	in->unsuitable = !cbmm_may_speculate(vmf->vma);
+	in->freed = cbmm_was_punched(object->inode) ? in->pages : 0;
+	in->grows = terms.grows && !in->populating;
+	in->sparse = in->grows &&
+		     !cbmm_shared_block_is_dense(&density, cbmm_blanks_behind(object->inode, vmf->pgoff));
+	in->headroom = min(cbmm_headroom(est->mm, in->node, false), cbmm_mount_room(object->inode));
+	ask_fault(d, est, PMD_ORDER);
+	return terms.bloat;
 }
 
 static void decide_order(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf,
@@ -312,16 +362,63 @@ static void read_growth(struct cbmm_inputs *in, struct mm_estimator *est)
 }
 
 /* Only a copy has to be earned. A pin is about to use the block, and has no later chance. */
-static void read_use(struct cbmm_inputs *in, struct mm_estimator *est)
+static void read_use(struct cbmm_inputs *in, struct mm_estimator *est, struct vm_area_struct *vma)
 {
 	struct cbmm_benefit benefit = { .worth_ns = in->worth_ns };
 
 	if (in->in_place || in->point == CBMM_POINT_PIN)
 		return;
-	cbmm_benefit_of_block(est, in->address, &benefit);
+	cbmm_benefit_of_block(est, vma, in->address, &benefit);
 	in->worth_ns = benefit.worth_ns;
 	in->sampled = benefit.sampled;
 	in->unsampled = benefit.unsampled;
+}
+
+static u32 max_untouched(const struct cbmm_inputs *in, u64 bloat)
+{
+	return min_t(u64, in->pages * bloat / CBMM_CERTAIN, READ_ONCE(khugepaged_max_ptes_none));
+}
+
+static void read_private_block(struct cbmm_decision *d, struct mm_estimator *est,
+			       struct vm_area_struct *vma, const struct cbmm_census *census)
+{
+	struct cbmm_inputs *in = &d->estimate.in;
+	u64 bloat = CBMM_CERTAIN;
+
+	/* A pin uses all of the block, and no later chance will come. */
+	if (in->point != CBMM_POINT_PIN) {
+		bloat = cbmm_bloat_limit(est, in->address, in->address + PMD_SIZE);
+		cbmm_history_recall(&est->history, in->address, in);
+	}
+	read_worth(d, est, PMD_ORDER);
+	in->max_untouched = max_untouched(in, bloat);
+	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
+			 (in->untouched && !cbmm_may_speculate(vma));
+	if (cbmm_grows(est) && in->point == CBMM_POINT_PROMOTE && cbmm_may_grow(vma))
+		read_growth(in, est);
+	/* Only a promotion in pieces can make use of a part, and only a copy can change nodes. */
+	if (census->in_place && cbmm_may_grow(vma) &&
+	    (census->in_place == in->pages ? census->majority_node == in->node : in->grows))
+		in->in_place = census->in_place;
+}
+
+/* The block's charge stays where it is, so only that cgroup's processes may add to it. */
+static void read_shared_block(struct cbmm_decision *d, struct mm_estimator *est,
+			      struct vm_area_struct *vma, const struct cbmm_census *census)
+{
+	struct inode *inode = file_inode(vma->vm_file);
+	struct mm_estimator_object *object = cbmm_object_of(inode);
+	u32 bloat = read_shared_terms(d, est, vma).bloat;
+	struct cbmm_inputs *in = &d->estimate.in;
+
+	if (!census->foreign && cbmm_may_fill_holes(vma))
+		in->max_untouched = max_untouched(in, bloat);
+	if (in->untouched)
+		in->headroom = min(in->headroom, cbmm_mount_room(inode));
+	in->unsuitable = userfaultfd_armed(vma);
+	in->in_place = census->in_place;
+	if (object && !in->in_place)
+		cbmm_history_recall(&object->history, cbmm_object_offset(vma, in->address), in);
 }
 
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
@@ -330,34 +427,21 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 {
 	int node = cbmm_collapse_node(est, vma, address, census);
 	struct cbmm_inputs *in = begin(d, est, point, address, PMD_SIZE, node);
-	u64 bloat = CBMM_CERTAIN;
 
-	/* A pin uses all of the block, and no later chance will come. */
-	if (point != CBMM_POINT_PIN) {
-		bloat = cbmm_bloat_limit(est, address, address + PMD_SIZE);
-		cbmm_history_recall(est, in);
-	}
-	read_worth(d, est, PMD_ORDER);
-	in->max_untouched = min_t(u64, in->pages * bloat / CBMM_CERTAIN,
-				  READ_ONCE(khugepaged_max_ptes_none));
 	in->untouched = census->untouched;
 	in->freed = census->freed;
 	in->swapped = census->swapped;
 	in->shared = census->shared;
-	in->unsuitable = !(vma->vm_flags & VM_WRITE) || userfaultfd_wp(vma) ||
-			 (in->untouched && !cbmm_may_speculate(vma));
 	in->headroom = cbmm_headroom(est->mm, node, true);
 	in->unit_ns = cbmm_cost(node, CBMM_COST_COPY);
 	read_page_costs(in, PMD_ORDER);
-	if (cbmm_grows(est) && point == CBMM_POINT_PROMOTE && cbmm_may_grow(vma))
-		read_growth(in, est);
-	/* Only a promotion in pieces can make use of a part, and only a copy can change nodes. */
-	if (census->in_place && cbmm_may_grow(vma) &&
-	    (census->in_place == in->pages ? census->majority_node == node : in->grows)) {
-		in->in_place = census->in_place;
+	if (vma_is_anonymous(vma))
+		read_private_block(d, est, vma, census);
+	if (cbmm_is_shared(vma))
+		read_shared_block(d, est, vma, census);
+	if (in->in_place)
 		in->supply = CBMM_SUPPLY_IN_PLACE;
-	}
-	read_use(in, est);
+	read_use(in, est, vma);
 	read_free_lists(in, PMD_ORDER, WMARK_LOW);
 	/* Only promotion has a budget for compaction. */
 	if (point == CBMM_POINT_PROMOTE)
@@ -370,6 +454,14 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	ask(d);
 }
 
+/* May promotion, and the sampling that guides it, work on @vma? */
+bool cbmm_may_promote(struct vm_area_struct *vma)
+{
+	if (cbmm_shared_promotable(vma))
+		return true;
+	return cbmm_promotable(vma);
+}
+
 /* Under mmap_lock. False if there is nothing to decide at @address. */
 bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
 		       enum cbmm_point point)
@@ -377,7 +469,7 @@ bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsign
 	struct vm_area_struct *vma = vma_lookup(est->mm, address);
 	struct cbmm_census census;
 
-	if (!cbmm_setting(promote) || !vma || !cbmm_promotable(vma) ||
+	if (!cbmm_setting(promote) || !vma || !cbmm_may_promote(vma) ||
 	    !thp_vma_suitable_order(vma, address, PMD_ORDER) ||
 	    !cbmm_take_census(vma, address, &census))
 		return false;

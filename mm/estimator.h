@@ -16,6 +16,7 @@ struct cbmm_census;
 struct cbmm_order;
 struct cbmm_region;
 struct cbmm_row;
+struct mm_estimator_object;
 
 void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 		       struct vm_area_struct *vma, unsigned long address, int order, int node,
@@ -23,12 +24,15 @@ void cbmm_decide_fault(struct cbmm_decision *d, struct mm_estimator *est,
 void cbmm_decide_size(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf,
 		      unsigned long orders);
 void cbmm_decide_pmd(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf);
+u32 cbmm_decide_shared_fault(struct cbmm_decision *d, struct mm_estimator *est,
+			     const struct vm_fault *vmf, struct mm_estimator_object *object);
 unsigned long cbmm_small_orders(struct mm_estimator *est, struct vm_fault *vmf);
 u64 cbmm_stall_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 			  struct vm_area_struct *vma, unsigned long address,
 			  const struct cbmm_census *census, enum cbmm_point point);
+bool cbmm_may_promote(struct vm_area_struct *vma);
 bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
 		       enum cbmm_point point);
 void cbmm_decide_step(struct cbmm_decision *d, struct mm_estimator *est,

@@ -191,6 +191,48 @@ void mm_estimator_before_swap(struct folio *folio, struct list_head *list);
 /* @vma has dropped part of a large folio. Does not sleep. */
 void mm_estimator_partly_unmapped(struct vm_area_struct *vma, struct folio *folio);
 
+bool __mm_estimator_decides_shmem(struct vm_area_struct *vma);
+unsigned long __mm_estimator_shmem_flags(struct vm_area_struct *vma);
+struct folio *__mm_estimator_shmem_fault(struct vm_fault *vmf, unsigned long *orders);
+
+/* As mm_estimator_watches_anon(), and for shared memory that a profile has rows for. */
+static inline bool mm_estimator_watches_anon_or_shmem(struct vm_area_struct *vma)
+{
+	return IS_ENABLED(CONFIG_CBMM) && static_branch_likely(&mm_estimator_in_use) &&
+	       unlikely(mm_estimator_knows(vma->vm_mm)) &&
+	       (vma_is_anonymous(vma) || __mm_estimator_decides_shmem(vma));
+}
+
+/* As mm_estimator_thp_flags(). */
+static inline unsigned long mm_estimator_shmem_flags(struct vm_area_struct *vma)
+{
+	return mm_estimator_watches(vma->vm_mm) ? __mm_estimator_shmem_flags(vma) : 0;
+}
+
+/*
+ * For a fault in a hole: a zeroed huge page that is in the file now, locked and with a
+ * reference. Or NULL, with @orders cut to what the caller may try by itself.
+ */
+static inline struct folio *mm_estimator_shmem_fault(struct vm_fault *vmf, unsigned long *orders)
+{
+	return mm_estimator_watches(vmf->vma->vm_mm) ? __mm_estimator_shmem_fault(vmf, orders) :
+						       NULL;
+}
+
+/* A mount has no room for a page. Gives back what profiles added to its files. */
+void mm_estimator_shmem_full(struct super_block *sb);
+/* Does this locked and unmapped folio hold pages that a profile added, and nobody used? */
+bool mm_estimator_shmem_unused(struct folio *folio);
+
+/* In any mode, under the inode's lock or with its last reference. */
+#ifdef CONFIG_CBMM
+void mm_estimator_shmem_punch(struct inode *inode, loff_t offset, loff_t len);
+void mm_estimator_shmem_evict(struct inode *inode);
+#else
+static inline void mm_estimator_shmem_punch(struct inode *inode, loff_t offset, loff_t len) { }
+static inline void mm_estimator_shmem_evict(struct inode *inode) { }
+#endif
+
 bool mm_estimator_pool_pause(unsigned long start_pfn, unsigned long end_pfn);
 void mm_estimator_pool_resume(void);
 

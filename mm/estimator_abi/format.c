@@ -41,5 +41,7 @@ void cbmm_show_decision(struct seq_file *m, const struct cbmm_decision *d, bool 
 		   (u64)in->max_untouched << PAGE_SHIFT);
 	if (in->point == CBMM_POINT_FAULT && in->stall_ns != CBMM_NO_LIMIT && !cbmm_may_stall(in))
 		seq_printf(m, " stall=%llu", in->stall_ns);
+	if (in->object_size)
+		seq_printf(m, " object=%llu", in->object_size);
 	seq_putc(m, '\n');
 }

@@ -13,10 +13,22 @@ static const char * const gain_names[NR_CBMM_GAINS] = {
 	[CBMM_GAIN_BACKGROUND]		= "background_us",
 };
 
+static int show_shared(struct seq_file *m, struct mm_estimator *est)
+{
+	struct cbmm_footprint f;
+	int err = cbmm_measure_footprint(est, &f, true);
+
+	seq_printf(m, " shared_resident=%lu shared_huge=%lu shared_matched=%lu",
+		   f.resident << PAGE_SHIFT, f.huge << PAGE_SHIFT, f.matched << PAGE_SHIFT);
+	seq_printf(m, " shared_hot=%lu shared_hot_huge=%lu", f.hot << PAGE_SHIFT,
+		   f.hot_huge << PAGE_SHIFT);
+	return err;
+}
+
 static int show_gain(struct seq_file *m, struct mm_estimator *est)
 {
 	struct cbmm_footprint f;
-	int err = cbmm_measure_footprint(est, &f);
+	int err = cbmm_measure_footprint(est, &f, false);
 
 	if (err)
 		return err;
@@ -26,8 +38,10 @@ static int show_gain(struct seq_file *m, struct mm_estimator *est)
 	seq_printf(m, " zeroes=%lu reserved=%lu", f.zeroes << PAGE_SHIFT, f.reserved << PAGE_SHIFT);
 	for (int i = 0; i < NR_CBMM_GAINS; i++)
 		seq_printf(m, " %s=%ld", gain_names[i], atomic_long_read(&est->gains[i]));
-	seq_printf(m, " dropped=%d\n", test_bit(CBMM_DROPPED, &est->flags));
-	return 0;
+	seq_printf(m, " dropped=%d", test_bit(CBMM_DROPPED, &est->flags));
+	err = show_shared(m, est);
+	seq_putc(m, '\n');
+	return err;
 }
 
 static int gain_show(struct seq_file *m, void *unused)

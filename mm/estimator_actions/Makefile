@@ -32,3 +32,7 @@ obj-y += accessed.o
 obj-y += sampler.o
 obj-y += demote.o
 obj-y += footprint.o
+obj-y += shared_unused.o
+obj-y += shared_review.o
+obj-y += shared_fault.o
+obj-y += shared_collapse.o

@@ -31,7 +31,7 @@ struct folio *cbmm_collapse_target(struct mm_struct *mm, struct cbmm_decision *d
 	return folio;
 }
 
-static void learn(const struct cbmm_decision *d, u64 copy_ns)
+void cbmm_learn_copying(const struct cbmm_decision *d, u64 copy_ns)
 {
 	const struct cbmm_inputs *in = &d->estimate.in;
 	u64 zero_ns = cbmm_zero_cost(in, in->untouched);
@@ -57,16 +57,22 @@ void cbmm_repay_overdraft(struct mm_struct *mm)
 	mem_cgroup_put(own);
 }
 
-/* The block has become huge. */
-void cbmm_promoted(struct mm_estimator *est, const struct cbmm_decision *d)
+/* The block has become huge, whatever its kind. */
+void cbmm_count_promotion(struct mm_estimator *est, const struct cbmm_inputs *in)
 {
-	const struct cbmm_inputs *in = &d->estimate.in;
-
 	count_vm_event(CBMM_PROMOTED);
 	cbmm_count(est, CBMM_GAIN_STALLS_AVOIDED, 1);
 	if (in->in_place + in->untouched == in->pages)
 		count_vm_event(CBMM_PROMOTED_IN_PLACE);
-	cbmm_history_collapsed(est, in->address);
+}
+
+/* A block of private memory has. */
+void cbmm_promoted(struct mm_estimator *est, const struct cbmm_decision *d)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+
+	cbmm_count_promotion(est, in);
+	cbmm_history_collapsed(&est->history, in->address, est->mm);
 	cbmm_block_filled(est, in->address);
 	/* Even if the block was full: the process may have freed some of it since. */
 	cbmm_speculate(est, false);
@@ -84,7 +90,7 @@ static bool copy(struct mm_struct *mm, struct cbmm_decision *d)
 	began = task_sched_runtime(current);
 	if (!folio || !khugepaged_collapse_into(mm, in->address, folio, in->max_untouched))
 		return false;
-	learn(d, task_sched_runtime(current) - began);
+	cbmm_learn_copying(d, task_sched_runtime(current) - began);
 	return true;
 }
 

@@ -70,7 +70,7 @@ static struct folio *allocate(struct cbmm_decision *d, struct mm_struct *mm, int
 	return folio;
 }
 
-static void zero(struct folio *folio, const struct cbmm_decision *d, unsigned long address)
+void cbmm_fault_zero(struct folio *folio, const struct cbmm_decision *d, unsigned long address)
 {
 	struct cbmm_stopwatch watch;
 
@@ -87,6 +87,37 @@ static void zero(struct folio *folio, const struct cbmm_decision *d, unsigned lo
 	learn_zeroing(d, folio_order(folio), cbmm_stopwatch_read(&watch));
 }
 
+static void count_fallback(const struct cbmm_inputs *in, int order, bool by_charge)
+{
+	if (in->object_size) {
+		count_vm_event(THP_FILE_FALLBACK);
+		count_mthp_stat(order, MTHP_STAT_SHMEM_FALLBACK);
+		return;
+	}
+	if (by_charge)
+		count_mthp_stat(order, MTHP_STAT_ANON_FAULT_FALLBACK_CHARGE);
+	if (order == PMD_ORDER)
+		count_vm_event(THP_FAULT_FALLBACK);
+	count_mthp_stat(order, MTHP_STAT_ANON_FAULT_FALLBACK);
+}
+
+/* The page for a grant, charged but not yet zeroed; or NULL, and the grant has failed. */
+struct folio *cbmm_fault_page(struct cbmm_decision *d, struct mm_estimator *est)
+{
+	int order = ilog2(d->estimate.in.pages);
+	struct folio *folio = allocate(d, est->mm, order);
+
+	/* A blocking mask would reclaim from the cgroup, even with __GFP_NORETRY. */
+	if (folio && !mem_cgroup_charge(folio, est->mm, GFP_TRANSHUGE_LIGHT))
+		return folio;
+	count_fallback(&d->estimate.in, order, folio);
+	if (folio)
+		folio_put(folio);
+	fault_trace_cause(FAULT_CAUSE_HUGE_FAILED);
+	d->verdict = CBMM_GRANT_FAILED;
+	return NULL;
+}
+
 static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est,
 			       struct vm_fault *vmf)
 {
@@ -95,25 +126,13 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 	struct folio *folio;
 
 	cbmm_stopwatch_start(&watch);
-	folio = allocate(d, est->mm, order);
-	/* A blocking mask would reclaim from the cgroup, even with __GFP_NORETRY. */
-	if (folio && mem_cgroup_charge(folio, est->mm, GFP_TRANSHUGE_LIGHT)) {
-		count_mthp_stat(order, MTHP_STAT_ANON_FAULT_FALLBACK_CHARGE);
-		folio_put(folio);
-		folio = NULL;
-	}
-	if (!folio) {
-		if (order == PMD_ORDER)
-			count_vm_event(THP_FAULT_FALLBACK);
-		count_mthp_stat(order, MTHP_STAT_ANON_FAULT_FALLBACK);
-		fault_trace_cause(FAULT_CAUSE_HUGE_FAILED);
-		d->verdict = CBMM_GRANT_FAILED;
+	folio = cbmm_fault_page(d, est);
+	if (!folio)
 		return NULL;
-	}
 
 	cbmm_speculate(est, false);
 	folio_throttle_swaprate(folio, GFP_TRANSHUGE_LIGHT);
-	zero(folio, d, vmf->address);
+	cbmm_fault_zero(folio, d, vmf->address);
 	d->took = cbmm_stopwatch_read(&watch);
 	/* Again, in case give-back passed by in the meantime. */
 	cbmm_speculate(est, false);
@@ -134,7 +153,7 @@ static struct folio *act(struct cbmm_decision *d, struct mm_estimator *est, stru
 	return folio;
 }
 
-static void report_demand(const struct cbmm_decision *d, struct mm_estimator *est, bool served)
+void cbmm_report_demand(const struct cbmm_decision *d, struct mm_estimator *est, bool served)
 {
 	const struct cbmm_inputs *in = &d->estimate.in;
 
@@ -173,7 +192,7 @@ struct folio *cbmm_pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, boo
 		cbmm_decide_pmd(&d, est, vmf);
 		folio = act(&d, est, vmf);
 	}
-	report_demand(&d, est, folio);
+	cbmm_report_demand(&d, est, folio);
 	if (folio && d.estimate.in.grows)
 		review_whole_page(&d, est, vmf);
 

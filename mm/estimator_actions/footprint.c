@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 
 #include "../estimator_state/binding.h"
+#include "../estimator_state/shared.h"
 #include "../estimator_state/usage.h"
 #include "../internal.h"
 #include "footprint.h"
@@ -16,6 +17,8 @@
 struct measurement {
 	struct mm_estimator *est;
 	struct cbmm_footprint *footprint;
+	bool shared;
+	struct vm_area_struct *vma;
 	unsigned long cursor;
 	/* What the profile says of the memory up to @until */
 	unsigned long until;
@@ -30,9 +33,16 @@ static void describe(struct measurement *m, unsigned long address, unsigned long
 	const struct cbmm_profile *profile;
 	unsigned int order;
 
+	m->until = end;
+	if (m->shared) {
+		struct cbmm_terms terms = cbmm_shared_terms(m->est, m->vma, address, end);
+
+		m->matched = terms.row;
+		m->hot = terms.learned ? !cbmm_is_cold(cbmm_usage_at(m->est, address)) : terms.worth_ns;
+		return;
+	}
 	guard(rcu)();
 	profile = cbmm_profile_in_force(m->est);
-	m->until = end;
 	m->matched = false;
 	m->hot = false;
 	for_each_set_bit(order, &orders, PMD_ORDER + 1) {
@@ -127,18 +137,23 @@ static int measure_block(pmd_t *pmd, unsigned long address, unsigned long end, s
 
 static int skip_other_memory(unsigned long start, unsigned long end, struct mm_walk *walk)
 {
+	struct measurement *m = walk->private;
+
+	m->vma = walk->vma;
+	if (m->shared)
+		return !cbmm_has_shared_rows(walk->vma);
 	return !vma_is_anonymous(walk->vma);
 }
 
-/* The caller holds a user of the mm. Fails only on a fatal signal. */
-int cbmm_measure_footprint(struct mm_estimator *est, struct cbmm_footprint *footprint)
+/* Of private or of @shared memory. The caller holds a user of the mm. Fails only on a fatal signal. */
+int cbmm_measure_footprint(struct mm_estimator *est, struct cbmm_footprint *footprint, bool shared)
 {
 	static const struct mm_walk_ops ops = {
 		.pmd_entry = measure_block,
 		.test_walk = skip_other_memory,
 		.walk_lock = PGWALK_RDLOCK,
 	};
-	struct measurement m = { .est = est, .footprint = footprint };
+	struct measurement m = { .est = est, .footprint = footprint, .shared = shared };
 	int err;
 
 	*footprint = (struct cbmm_footprint) {};

@@ -5,7 +5,7 @@
 #include "../estimator_state/process.h"
 
 /**
- * struct cbmm_footprint - the private anonymous memory of a process, in base pages
+ * struct cbmm_footprint - one kind of the memory of a process, in base pages
  * @resident: all that is mapped, but for the zero page
  * @huge: of that, what PMDs map
  * @matched: what a huge row is meant for; see describe()
@@ -24,6 +24,6 @@ struct cbmm_footprint {
 	unsigned long reserved;
 };
 
-int cbmm_measure_footprint(struct mm_estimator *est, struct cbmm_footprint *footprint);
+int cbmm_measure_footprint(struct mm_estimator *est, struct cbmm_footprint *footprint, bool shared);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_FOOTPRINT_H */

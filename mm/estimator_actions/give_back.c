@@ -17,6 +17,7 @@
 #include "../estimator.h"
 #include "../estimator_state/speculation.h"
 #include "give_back.h"
+#include "shared_unused.h"
 #include "unused.h"
 
 #define IN_FLIGHT		msecs_to_jiffies(CBMM_IN_FLIGHT_MS)
@@ -27,6 +28,7 @@ struct request {
 	enum cbmm_pressure pressure;
 	struct mem_cgroup *memcg;	/* that is short of memory, or NULL */
 	nodemask_t nodes;		/* likewise */
+	struct super_block *shared_mount;	/* or, that is short of room */
 	u64 asker;			/* stands for those two; 0 in the last resort */
 	unsigned long wanted;
 	unsigned long freed;
@@ -167,6 +169,63 @@ static bool may_search(const struct request *request, struct mm_estimator *est)
 	       (request->strangers && cbmm_left_charges(est));
 }
 
+static bool may_take_shared(const struct request *request, struct inode *inode, unsigned long block)
+{
+	struct folio *folio = cbmm_first_cached(inode, block);
+	bool may = !folio || (may_take(request, folio) && !folio_maybe_dma_pinned(folio));
+
+	if (folio)
+		folio_put(folio);
+	return may && cbmm_may_drop_from(inode, block);
+}
+
+/* Returns true if the block has nothing more to give. */
+static bool give_back_shared_block(struct request *request, struct inode *inode,
+				   unsigned long block, struct cbmm_shared_guess guess)
+{
+	unsigned int unused, dropped = 0;
+	bool done;
+
+	if (!may_take_shared(request, inode, block))
+		return false;
+	unused = cbmm_shared_zeroes(inode, block, 1);
+	if (!cbmm_worth_giving_back(request->pressure, HPAGE_PMD_NR, unused, guess.bloat))
+		return !unused;
+	done = cbmm_drop_shared_zeroes(inode, block, &dropped);
+	count_vm_events(CBMM_GIVEN_BACK, dropped);
+	request->freed += dropped;
+	request->busy |= !done;
+	return done;
+}
+
+/* False once the request is over. */
+static bool give_back_shared(struct mm_estimator_object *object, void *data)
+{
+	struct request *request = data;
+	bool gentle = request->pressure == CBMM_PRESSURE_GENTLE;
+	unsigned long block, now = jiffies;
+	void *entry;
+
+	if ((request->shared_mount && request->shared_mount != object->inode->i_sb) ||
+	    (gentle && now < READ_ONCE(object->give_back_at)))
+		return spend(request, 1);
+	xa_for_each_start(&object->guesses, block, entry,
+			  gentle ? READ_ONCE(object->give_back_cursor) : 0) {
+		if (gentle)
+			WRITE_ONCE(object->give_back_cursor, block);
+		if (!spend(request, CBMM_GIVE_BACK_STEP))
+			return false;
+		if (give_back_shared_block(request, object->inode, block, cbmm_shared_guess_of(entry)))
+			xa_erase(&object->guesses, block);
+		cond_resched();
+	}
+	if (gentle) {
+		WRITE_ONCE(object->give_back_cursor, 0);
+		WRITE_ONCE(object->give_back_at, jiffies + msecs_to_jiffies(CBMM_GENTLE_REST_MS));
+	}
+	return true;
+}
+
 /* Goes on from where the last round stopped, so that every process has its turn. */
 unsigned long cbmm_give_back_gently(struct mem_cgroup *memcg, int node, unsigned long wanted)
 {
@@ -182,6 +241,7 @@ unsigned long cbmm_give_back_gently(struct mem_cgroup *memcg, int node, unsigned
 	};
 	unsigned int left;
 
+	cbmm_visit_objects(give_back_shared, &request);
 	guard(spinlock)(&cbmm_processes_lock);
 	for (left = cbmm_nr_processes; left && spend(&request, 1); left--) {
 		struct mm_estimator *est = cbmm_next_in_turn();
@@ -223,6 +283,7 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 	for (retries = CBMM_BUSY_RETRIES; ; retries--) {
 		request.busy = false;
 		last_round(&request, false);
+		cbmm_visit_objects(give_back_shared, &request);
 		/* These may be large, and hold little or nothing of this cgroup's. */
 		if (memcg && !request.freed)
 			last_round(&request, true);
@@ -232,6 +293,22 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 	}
 	memalloc_noreclaim_restore(flags);
 	return request.freed;
+}
+
+/* A fault or a write is about to fail, for want of room in a tmpfs mount or in a quota there. */
+void cbmm_give_back_shared_room(struct super_block *sb)
+{
+	struct request request = {
+		.pressure = CBMM_PRESSURE_LAST,
+		.nodes = NODE_MASK_ALL,
+		.shared_mount = sb,
+		/* Only some of it may count against the quota that is short. */
+		.wanted = ULONG_MAX,
+		.work = cbmm_give_back_work(CBMM_PRESSURE_LAST),
+		.deadline = U64_MAX,
+	};
+
+	cbmm_visit_objects(give_back_shared, &request);
 }
 
 struct owner_search {

@@ -145,7 +145,8 @@ void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned
 /* A fault took a page from the pool, or would have. */
 void cbmm_prezero_wanted(struct mm_estimator *est, const struct cbmm_inputs *fault, bool took)
 {
-	u32 ahead = cbmm_pool_ahead(fault, get_mm_counter(est->mm, MM_ANONPAGES) >> PMD_ORDER);
+	int kind = fault->object_size ? MM_SHMEMPAGES : MM_ANONPAGES;
+	u32 ahead = cbmm_pool_ahead(fault, get_mm_counter(est->mm, kind) >> PMD_ORDER);
 
 	if (!cbmm_pool_enabled())
 		return;

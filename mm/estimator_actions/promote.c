@@ -36,9 +36,25 @@ static u64 lap(struct promoter *promoter)
 	return promoter->counted_ns - before;
 }
 
+static void serve_prepaid(struct promoter *promoter)
+{
+	struct mm_estimator *est = cbmm_promote_pick_prepaid(promoter->node);
+	struct cbmm_turn turn = {};
+	u64 spent;
+
+	if (!est)
+		return;
+	cbmm_promote_turn(est, &turn);
+	spent = lap(promoter);
+	cbmm_charge(est->mm, spent - min(spent, turn.on_stock_ns));
+	cbmm_promote_requeue(est);
+	mmput_async(est->mm);
+}
+
 /* What a process has paid for is outside the budget. */
 static void work_off_credit(struct promoter *promoter)
 {
+	serve_prepaid(promoter);
 	if (cbmm_supply_prepaid_turn(promoter->node))
 		cbmm_supply_spend(promoter->node, lap(promoter));
 }

@@ -16,6 +16,7 @@ struct queue {
 	struct rb_root_cached waiting;		/* by time */
 	unsigned long wakes_at;			/* the thread; 0 if it will look again anyway */
 	struct cbmm_shares_of_node shares;
+	struct mm_struct *prepaid;		/* has bought the thread's next turn */
 };
 
 struct cbmm_crew cbmm_promoters;
@@ -199,6 +200,32 @@ void cbmm_promote_served(struct mm_estimator *est, u64 ns)
 	p->served_ns += ns;
 	p->being_served = false;
 	place_and_wake(p);
+}
+
+/* By a thread of the process: one turn beyond the budget. False if another has the next. */
+bool cbmm_promote_prepay(struct mm_estimator *est)
+{
+	int node = READ_ONCE(est->promotion.node);
+	bool bought;
+
+	mmgrab(est->mm);
+	bought = !cmpxchg(&queues[node].prepaid, NULL, est->mm);
+	if (!bought)
+		mmdrop(est->mm);
+	cbmm_promoter_wake(node);
+	return bought;
+}
+
+/* The process that has done so, with a user of its mm; or NULL. */
+struct mm_estimator *cbmm_promote_pick_prepaid(int node)
+{
+	struct mm_struct *mm = READ_ONCE(queues[node].prepaid) ? xchg(&queues[node].prepaid, NULL) :
+								 NULL;
+	struct mm_estimator *est = mm && mmget_not_zero(mm) ? cbmm_of(mm) : NULL;
+
+	if (mm)
+		mmdrop(mm);
+	return est;
 }
 
 void cbmm_drop_survey(struct cbmm_promotion *p)

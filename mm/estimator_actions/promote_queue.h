@@ -16,11 +16,13 @@ void __cbmm_promote_kick(struct mm_estimator *est, unsigned long start, unsigned
 void cbmm_promote_rescan(struct mm_estimator *est);
 void cbmm_promote_rescan_all(void);
 void cbmm_promote_requeue(struct mm_estimator *est);
+bool cbmm_promote_prepay(struct mm_estimator *est);
 void cbmm_promote_exit(struct mm_estimator *est);
 unsigned long cbmm_promote_queue_length(void);
 
 /* For those threads */
 struct mm_estimator *cbmm_promote_pick(int node, unsigned long *wake_at);
+struct mm_estimator *cbmm_promote_pick_prepaid(int node);
 void cbmm_promote_served(struct mm_estimator *est, u64 ns);
 bool cbmm_survey_is_due(struct cbmm_promotion *p);
 void cbmm_drop_survey(struct cbmm_promotion *p);

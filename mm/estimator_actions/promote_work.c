@@ -23,6 +23,7 @@
 #include "promote_queue.h"
 #include "promote_work.h"
 #include "sampler.h"
+#include "shared_collapse.h"
 #include "supply.h"
 #include "survey.h"
 #include "zero_page.h"
@@ -186,6 +187,11 @@ static void begin_block(struct mm_estimator *est)
 			continue_gathering(est);
 		return;
 	}
+	if (cbmm_acts(d) && d->estimate.in.object_size) {
+		cbmm_collapse_shared(est, d);
+		conclude(est, d);
+		return;
+	}
 	if (cbmm_acts(d))
 		cbmm_collapse(est, d);
 	conclude(est, d);
@@ -215,9 +221,13 @@ static bool promote_best(struct mm_estimator *est, bool own)
 
 	found = cbmm_decide_block(d, est, survey->best[survey->nr - 1].address, CBMM_POINT_PROMOTE);
 	mmap_read_unlock(est->mm);
-	if (own && found && cbmm_acts(d) && !d->estimate.in.grows)
-		return false;
 	survey->awaits_stock = found && lacks_stock(est, d);
+	if (survey->awaits_stock && d->estimate.in.object_size)
+		return true;
+	if (own && found && cbmm_acts(d) && !d->estimate.in.grows) {
+		survey->awaits_stock = false;
+		return false;
+	}
 	if (survey->awaits_stock)
 		return true;
 	survey->nr--;
@@ -237,6 +247,8 @@ static void await_stock(struct mm_estimator *est, struct cbmm_turn *turn)
 
 	if (d->estimate.in.grows)
 		order.turn_ns = cbmm_supply_turn_ns(cbmm_stall_limit(est, block, block + PMD_SIZE));
+	if (d->estimate.in.object_size)
+		order.turn_ns = cbmm_supply_turn_ns(d->estimate.in.stall_ns);
 	cbmm_supply_place(&order, node, 1);
 	if (turn->own) {
 		turn->on_stock_ns = cbmm_supply_prepay(node, order.turn_ns);
@@ -388,16 +400,32 @@ void cbmm_promote_turn(struct mm_estimator *est, struct cbmm_turn *turn)
 	mutex_unlock(&p->lock);
 }
 
+/* What a thread of the process must pay to have its next step taken, if that is a shared block. */
+static u64 price_of_shared_block(const struct cbmm_survey *survey)
+{
+	const struct cbmm_estimate *e = survey ? &survey->decision.estimate : NULL;
+
+	if (!e || !survey->beyond_own_work || !e->in.object_size)
+		return 0;
+	return e->share.alloc + e->share.zero + e->share.copy;
+}
+
 /* One step, by a thread of the process. False if there is no more for it to do. */
 bool cbmm_promote_own_turn(struct mm_estimator *est, struct cbmm_turn *turn)
 {
 	struct cbmm_promotion *p = &est->promotion;
+	u64 shared_price;
 	bool more;
 
 	if (!mutex_trylock(&p->lock))
 		return true;
 	more = p->survey && cbmm_governs(est) && cbmm_grows(est) && take_steps(est, turn, 0);
+	shared_price = more || !cbmm_governs(est) ? 0 : price_of_shared_block(p->survey);
 	mutex_unlock(&p->lock);
+	if (shared_price && cbmm_grows(est)) {
+		turn->on_stock_ns = cbmm_promote_prepay(est) ? shared_price : 0;
+		return true;
+	}
 	if (!more) {
 		WRITE_ONCE(p->paused_until, 0);
 		cbmm_promote_requeue(est);

@@ -8,6 +8,7 @@
  * struct cbmm_turn - one turn at a process's promotion
  * @own: it is taken by a thread of the process
  * @on_stock_ns: the time that it spent on the stock; if @own, that it bought for that
+ *	or for another turn of the promotion thread
  */
 struct cbmm_turn {
 	bool own;

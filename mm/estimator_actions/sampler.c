@@ -11,10 +11,10 @@
 #include <linux/sched/cputime.h>
 #include <linux/sched/mm.h>
 
+#include "../estimator.h"
 #include "../estimator_state/gain.h"
 #include "../estimator_state/owner.h"
 #include "../estimator_state/usage.h"
-#include "../estimator_state/vma.h"
 #include "../internal.h"
 #include "accessed.h"
 #include "charge.h"
@@ -75,7 +75,8 @@ static void end_window(struct turn *turn, const struct cbmm_probe *probe, struct
 	s->this.may_warm_up |= cbmm_may_warm_up(usage);
 	if (usage.huge && bits.accessed && cbmm_governs(turn->est))
 		s->this.huge_worth_ns += cbmm_usage_worth(usage);
-	if (usage.huge && cbmm_is_cold(usage) && turn->nr_cold < ARRAY_SIZE(turn->cold))
+	if (usage.huge && cbmm_is_cold(usage) && vma_is_anonymous(probe->vma) &&
+	    turn->nr_cold < ARRAY_SIZE(turn->cold))
 		turn->cold[turn->nr_cold++] = probe->block;
 	if (cbmm_usage_is_news(before, usage, bar_of(s, index))) {
 		xa_clear_mark(&s->blocks, index, CBMM_TOO_COLD);
@@ -99,7 +100,7 @@ static void end_windows(struct turn *turn)
 			continue;
 		probe.vma = vma_lookup(mm, probe.block);
 		probe.pmd = mm_find_pmd(mm, probe.block);
-		if (cbmm_usage_of(entry).watched && probe.vma && vma_is_anonymous(probe.vma) &&
+		if (cbmm_usage_of(entry).watched && probe.vma && cbmm_may_promote(probe.vma) &&
 		    probe.pmd && probe.vma->vm_end - probe.block >= PMD_SIZE)
 			end_window(turn, &probe, cbmm_usage_of(entry));
 		else
@@ -125,7 +126,7 @@ static int begin_window(pmd_t *pmd, unsigned long address, unsigned long end, st
 	struct cbmm_usage usage;
 	struct cbmm_bits bits;
 
-	if (end - address < PMD_SIZE || !cbmm_learns_at(est, address))
+	if (end - address < PMD_SIZE || !cbmm_learns_at(est, walk->vma, address))
 		return spend(walk, end, 1);
 	bits = cbmm_clear_accessed(&probe);
 	if (bits.present) {
@@ -145,7 +146,7 @@ static int pass_hole(unsigned long address, unsigned long end, int depth, struct
 
 static int test_vma(unsigned long start, unsigned long end, struct mm_walk *walk)
 {
-	if (ALIGN(start, PMD_SIZE) + PMD_SIZE <= end && cbmm_promotable(walk->vma))
+	if (ALIGN(start, PMD_SIZE) + PMD_SIZE <= end && cbmm_may_promote(walk->vma))
 		return 0;
 	return spend(walk, end, 1) ?: 1;
 }
@@ -247,9 +248,12 @@ static void sample(struct work_struct *work)
 /* After a survey. It is @urgent if a block of the process waits to be sampled. */
 void cbmm_sampler_start(struct mm_estimator *est, bool urgent)
 {
+	unsigned long pages = get_mm_counter(est->mm, MM_ANONPAGES);
 	struct cbmm_sampling *s = &est->sampling;
 
-	if (!cbmm_learns(est) || get_mm_counter(est->mm, MM_ANONPAGES) < HPAGE_PMD_NR / 4)
+	if (test_bit(CBMM_SHARES, &est->flags))
+		pages += get_mm_counter(est->mm, MM_SHMEMPAGES);
+	if (!cbmm_learns(est) || pages < HPAGE_PMD_NR / 4)
 		return;
 	guard(spinlock)(&est->lock);
 	if (!s->work.work.func)

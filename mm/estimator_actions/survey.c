@@ -12,6 +12,7 @@
 #include "../estimator_state/census.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/pool.h"
+#include "../estimator_state/shared.h"
 #include "../estimator_state/usage.h"
 #include "../estimator_state/vma.h"
 #include "../internal.h"
@@ -83,6 +84,9 @@ static void count_demand(struct mm_estimator *est, struct cbmm_survey *survey,
 	struct cbmm_decision d __uninitialized;
 	bool wanted;
 
+	/* A page table tells nothing of what a shared object holds. */
+	if (cbmm_is_shared(vma))
+		return;
 	if (survey->untouched >= CBMM_MAX_EXPECTED || cbmm_demand_has_lapsed(est))
 		return;
 	cbmm_decide_fault(&d, est, vma, address, PMD_ORDER, READ_ONCE(est->expected_node), NULL);
@@ -102,7 +106,7 @@ static bool too_little_used(struct mm_estimator *est, struct cbmm_survey *survey
 	struct cbmm_decision d __uninitialized;
 	struct cbmm_census census;
 
-	if (!cbmm_learns_at(est, address) || !cbmm_glance(vma, address, &census))
+	if (!cbmm_learns_at(est, vma, address) || !cbmm_glance(vma, address, &census))
 		return false;
 	cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_PROMOTE);
 	if (d.reason != CBMM_REASON_UNSAMPLED && d.reason != CBMM_REASON_COLD)
@@ -111,6 +115,21 @@ static bool too_little_used(struct mm_estimator *est, struct cbmm_survey *survey
 	cbmm_usage_refused(est, &d);
 	cbmm_record(est, &d);
 	return true;
+}
+
+/* Lowers @until, the end of the VMA at first, to where the answer may change. */
+static u64 most_worth(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long address,
+		      unsigned long *until)
+{
+	if (cbmm_is_shared(vma)) {
+		*until = address + PMD_SIZE;
+		/* Without a page table there is no block to judge, however vast the object. */
+		if (!cbmm_has_page_table(est->mm, address))
+			return CBMM_MAX_NS;
+		return max(cbmm_shared_terms(est, vma, address, *until).worth_ns,
+			   cbmm_usage_worth(cbmm_usage_at(est, address)));
+	}
+	return cbmm_benefit_bound(est, address, until);
 }
 
 /* Look at the block at the cursor, move on, and return the work that it took. */
@@ -123,7 +142,7 @@ static unsigned int survey_block(struct mm_estimator *est, struct cbmm_survey *s
 	pmd_t *pmd;
 	u64 worth;
 
-	worth = cbmm_benefit_bound(est, address, &until);
+	worth = most_worth(est, vma, address, &until);
 	survey->cursor = worth ? address + PMD_SIZE : until & PMD_MASK;
 	if (!worth)
 		return 1;
@@ -164,7 +183,7 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey, unsi
 	unsigned int work = 0;
 
 	for_each_vma_range(vmi, vma, survey->end) {
-		if (cbmm_promotable(vma)) {
+		if (cbmm_may_promote(vma)) {
 			survey->cursor = ALIGN(max(survey->cursor, vma->vm_start), PMD_SIZE);
 			while (survey->cursor + PMD_SIZE <= min(vma->vm_end, survey->end)) {
 				/* A contrived profile can make even a glance slow. */

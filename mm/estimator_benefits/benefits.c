@@ -35,12 +35,12 @@ void cbmm_benefit_of_page(struct mm_estimator *est, unsigned long address, int o
 			return;
 }
 
-void cbmm_benefit_of_block(struct mm_estimator *est, unsigned long address,
-			   struct cbmm_benefit *benefit)
+void cbmm_benefit_of_block(struct mm_estimator *est, struct vm_area_struct *vma,
+			   unsigned long address, struct cbmm_benefit *benefit)
 {
 	guard(rcu)();
 	for (int i = 0; i < ARRAY_SIZE(sources); i++)
-		if (sources[i]->block && sources[i]->block(est, address, benefit))
+		if (sources[i]->block && sources[i]->block(est, vma, address, benefit))
 			return;
 }
 

@@ -36,8 +36,8 @@ static inline unsigned long cbmm_priced_orders(struct mm_estimator *est)
 void cbmm_benefit_orders_changed(void);
 void cbmm_benefit_of_page(struct mm_estimator *est, unsigned long address, int order,
 			  struct cbmm_benefit *benefit);
-void cbmm_benefit_of_block(struct mm_estimator *est, unsigned long address,
-			   struct cbmm_benefit *benefit);
+void cbmm_benefit_of_block(struct mm_estimator *est, struct vm_area_struct *vma,
+			   unsigned long address, struct cbmm_benefit *benefit);
 u64 cbmm_benefit_bound(struct mm_estimator *est, unsigned long address, unsigned long *until);
 bool cbmm_benefit_populates(struct mm_estimator *est);
 bool cbmm_benefit_of_populating(struct mm_estimator *est, unsigned long address,

@@ -28,7 +28,8 @@ struct cbmm_source {
 	unsigned long (*orders)(void);
 	bool (*page)(struct mm_estimator *est, unsigned long address, int order,
 		     struct cbmm_benefit *benefit);
-	bool (*block)(struct mm_estimator *est, unsigned long address, struct cbmm_benefit *benefit);
+	bool (*block)(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long address,
+		      struct cbmm_benefit *benefit);
 	u64 (*bound)(struct mm_estimator *est, unsigned long address, unsigned long *until);
 	bool (*populates)(struct mm_estimator *est);
 	bool (*populating)(struct mm_estimator *est, unsigned long address, unsigned long *until,

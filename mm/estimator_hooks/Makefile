@@ -9,3 +9,4 @@ obj-y += pin.o
 obj-y += pool.o
 obj-$(CONFIG_NUMA) += place.o
 obj-y += cgroup.o
+obj-y += shmem.o

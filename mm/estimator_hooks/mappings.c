@@ -23,7 +23,7 @@ void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long st
 	struct cbmm_regions *regions = &cbmm_of(mm)->regions;
 
 	if (flags & MAP_FIXED)
-		cbmm_history_disturbed(cbmm_of(mm), start, start + len);
+		cbmm_history_disturbed(&cbmm_of(mm)->history, start, start + len);
 	/* Naming begins with the first profile that is accepted. */
 	if (cbmm_off() || !READ_ONCE(regions->anchored))
 		return;
@@ -148,7 +148,7 @@ void mm_estimator_disturb(struct vm_area_struct *vma, unsigned long start, unsig
 
 	if (!cbmm_decides(est))
 		return;
-	cbmm_history_disturbed(est, start, end);
+	cbmm_history_disturbed(&est->history, start, end);
 	cbmm_promote_kick(est, start, end - start);
 	if (lazy_free && cbmm_governs(est))
 		cbmm_prepare_lazy_free(vma, start, end);

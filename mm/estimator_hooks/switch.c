@@ -11,6 +11,7 @@
 #include "../estimator_actions/promote.h"
 #include "../estimator_actions/promote_queue.h"
 #include "../estimator_actions/sampler.h"
+#include "../estimator_actions/shared_review.h"
 #include "../estimator_actions/supply.h"
 #include "../estimator_actions/take_back.h"
 #include "../estimator_actions/trim.h"
@@ -49,6 +50,7 @@ static const struct service services[] = {
 	{ .stop = cbmm_trim_stop },
 	{ .stop = cbmm_sampler_stop_all },
 	{ .stop = cbmm_review_stop, .wake = cbmm_review_wake },
+	{ .stop = cbmm_shared_review_stop, .wake = cbmm_shared_review_wake },
 };
 
 #define for_each_service(service)				\

@@ -157,3 +157,15 @@ bool cbmm_will_fill_block(u64 mapping_size, u64 latest_growth, u64 block_size)
 {
 	return latest_growth <= block_size && mapping_size > block_size;
 }
+
+/*
+ * Shared memory cannot grow by steps, so a whole block rests on the row or on the block
+ * behind the touch, where @blanks of the sampled pages hold no data.
+ */
+bool cbmm_shared_block_is_dense(const struct cbmm_density *density, u32 blanks)
+{
+	if (!density->bloat || density->belief.trust < 0)
+		return false;
+	return stated_dense(density) ||
+	       (density->stated == CBMM_UNKNOWN && blanks <= CBMM_NEIGHBOUR_BLANKS);
+}

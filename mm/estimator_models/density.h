@@ -71,5 +71,6 @@ bool cbmm_worth_reserving(const struct cbmm_density *density, enum cbmm_grounds 
 bool cbmm_worth_the_stock(const struct cbmm_density *density, enum cbmm_grounds grounds,
 			  u32 written);
 bool cbmm_will_fill_block(u64 mapping_size, u64 latest_growth, u64 block_size);
+bool cbmm_shared_block_is_dense(const struct cbmm_density *density, u32 blanks);
 
 #endif /* _MM_ESTIMATOR_MODELS_DENSITY_H */

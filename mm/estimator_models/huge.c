@@ -41,6 +41,8 @@ static enum cbmm_reason judge_fault(const struct cbmm_estimate *e, u64 *limit)
 		return CBMM_REASON_NO_ROW;
 	if (in->unsuitable)
 		return CBMM_REASON_MAPPING;
+	if (in->freed)
+		return CBMM_REASON_FREED;
 	if (in->sparse)
 		return CBMM_REASON_SPARSE;
 	if (cbmm_lacks_headroom(in, limit))
@@ -62,7 +64,7 @@ const struct cbmm_model cbmm_fault_model = { price_fault, judge_fault };
 /* Is the memory worth a page of this size, whatever stands in the way just now? */
 bool cbmm_repays_page(const struct cbmm_estimate *fault)
 {
-	return !fault->in.unsuitable && !fault->in.sparse &&
+	return !fault->in.unsuitable && !fault->in.freed && !fault->in.sparse &&
 	       fault->benefit > fault->in.alloc_ns + fault->in.zero_ns;
 }
 

@@ -96,9 +96,11 @@ struct cbmm_process {
  * @pages: and in base pages
  * @untouched: collapse, step: base pages that were never written, or were freed;
  *	supply: those that are free
- * @freed: collapse: those of @untouched that MADV_FREE has left in place
+ * @freed: collapse: those of @untouched that MADV_FREE has left in place; in shared
+ *	memory, for a fault too: the holes that may have been punched
  * @swapped: collapse: base pages in swap
- * @shared: collapse: base pages that are pinned, or that fork() left shared
+ * @shared: collapse: base pages that are pinned, that fork() left shared, or that are
+ *	charged to another cgroup than the rest
  * @max_untouched: collapse: what the bloat row allows
  * @chance: out of CBMM_CERTAIN; eager: that a page will be touched; supply: that one
  *	which is dropped will be read again
@@ -123,6 +125,7 @@ struct cbmm_process {
  * @hold_ns: learned: how long compaction keeps mapped pages from their owners at a time
  * @drop_ns: learned: dropping a base page of cache
  * @droppable: supply: base pages of cold, clean and unprotected cache
+ * @object_size: for shared memory, the size of the object in bytes; otherwise 0
  */
 struct cbmm_inputs {
 	struct cbmm_process process;
@@ -165,6 +168,7 @@ struct cbmm_inputs {
 	u64 hold_ns;
 	u32 drop_ns;
 	u32 droppable;
+	u64 object_size;
 };
 
 /* Each submodel's part of the built-in cost. */

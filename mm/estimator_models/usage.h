@@ -4,6 +4,9 @@
 
 #include "models.h"
 
+/* Shared memory gets no reservation. Instead, it counts as new for this long after it grew. */
+#define CBMM_NEW_MS		30000
+
 /* So many of a block's base pages are watched at a time, and for so long. */
 #define CBMM_SAMPLES		16
 #define CBMM_WINDOW_MS		100

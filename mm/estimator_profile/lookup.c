@@ -89,6 +89,21 @@ const struct cbmm_row *cbmm_search_table(const struct cbmm_table *rows,
 	return s.row;
 }
 
+/* The same at @offset into a shared object of @length pages. @until is an offset too. */
+const struct cbmm_row *cbmm_search_shared(const struct cbmm_table *rows, unsigned long length,
+					  unsigned long offset, unsigned long *until)
+{
+	struct search s = { .address = offset, .until = *until };
+
+	for (unsigned int i = 0; i < rows->nr_general; i++)
+		if (length_matches(&rows->groups[i], length))
+			try_group(&s, &rows->groups[i], 0);
+	if (rows->nr_exact)
+		try_length(&s, rows, 0, length, PROFILE_OPEN);
+	*until = s.until;
+	return s.row;
+}
+
 /* cbmm_lookup_worth(), where the page has more than one row, or part of one. */
 u64 cbmm_mean_worth(const struct cbmm_profile *profile, struct cbmm_regions *regions,
 		    unsigned long start, int order, u64 most_ns, const struct cbmm_row **best)

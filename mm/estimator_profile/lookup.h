@@ -15,6 +15,8 @@ u64 cbmm_lowest_limit(const struct cbmm_table *rows, struct cbmm_regions *region
 		      unsigned long start, unsigned long end, u64 fallback);
 unsigned long cbmm_alike_until(const struct cbmm_profile *profile, struct cbmm_regions *regions,
 			       unsigned long start, unsigned long end);
+const struct cbmm_row *cbmm_search_shared(const struct cbmm_table *rows, unsigned long length,
+					  unsigned long offset, unsigned long *until);
 
 /**
  * cbmm_lookup - find the first row of a table that covers a page

@@ -86,7 +86,7 @@ int cbmm_profile_add_row(struct cbmm_profile *profile, const struct profile_row 
 	if (!copy)
 		return -ENOMEM;
 	profile->rows = copy;
-	if (row->region == PROFILE_MMAP && add_lengths(profile, row))
+	if (profile_has_lengths(row->region) && add_lengths(profile, row))
 		return -ENOMEM;
 
 	copy = &profile->rows[profile->nr_rows];
@@ -126,7 +126,7 @@ struct profile_row cbmm_profile_row(const struct cbmm_profile *profile, const st
 		.ns = row->ns,
 	};
 
-	if (row->region == PROFILE_MMAP) {
+	if (profile_has_lengths(row->region)) {
 		parsed.min_length = profile->lengths[row->lengths].min;
 		parsed.max_length = profile->lengths[row->lengths].max;
 		parsed.ordinal = profile->lengths[row->lengths].ordinal;
@@ -189,13 +189,21 @@ static struct sorted_row classify(const struct cbmm_profile *profile, struct cbm
 		[PROFILE_NODE] = CBMM_TABLE_NODE,
 		[PROFILE_DENSITY] = CBMM_TABLE_DENSITY,
 	};
+	static const int shared_tables[PROFILE_EXE] = {
+		[PROFILE_HUGE] = CBMM_TABLE_SHARED_HUGE,
+		[PROFILE_STALL] = CBMM_TABLE_SHARED_STALL,
+		[PROFILE_BLOAT] = CBMM_TABLE_SHARED_BLOAT,
+		[PROFILE_DENSITY] = CBMM_TABLE_SHARED_DENSITY,
+	};
 	struct sorted_row sorted = {
 		.group.region = row->region == PROFILE_ANY ? PROFILE_ADDR : row->region,
 		.table = row->action == PROFILE_HUGE ? row->order : tables[row->action],
 		.row = row,
 	};
 
-	if (row->region == PROFILE_MMAP) {
+	if (row->region == PROFILE_SHARED)
+		sorted.table = shared_tables[row->action];
+	if (profile_has_lengths(row->region)) {
 		const struct cbmm_lengths *lengths = &profile->lengths[row->lengths];
 
 		sorted.group.min_length = pages_up(lengths->min);

@@ -7,17 +7,21 @@
 
 #include "parser.h"
 
-/* The rows that compete for an address: huge rows by order, then other actions. */
+/* The rows that compete for an address: huge rows by order, other actions, and shared memory's. */
 enum {
 	CBMM_TABLE_STALL = PMD_ORDER + 1,
 	CBMM_TABLE_BLOAT,
 	CBMM_TABLE_EAGER,
 	CBMM_TABLE_NODE,
 	CBMM_TABLE_DENSITY,
+	CBMM_TABLE_SHARED_HUGE,
+	CBMM_TABLE_SHARED_STALL,
+	CBMM_TABLE_SHARED_BLOAT,
+	CBMM_TABLE_SHARED_DENSITY,
 	NR_CBMM_TABLES
 };
 
-/* The mappings that an mmap region names. Consecutive rows share one. */
+/* The mappings or objects that a region names. Consecutive rows share one. */
 struct cbmm_lengths {
 	u64 min;
 	u64 max;
@@ -37,7 +41,7 @@ struct cbmm_row {
 		};
 		const char *path;
 	};
-	u32 lengths;			/* an index, if the region is PROFILE_MMAP */
+	u32 lengths;			/* an index, if the region has lengths */
 	u8 action;
 	u8 region;
 	u8 order;

@@ -21,3 +21,5 @@ obj-y += guesses.o
 obj-y += touch.o
 obj-y += usage.o
 obj-y += cgroup.o
+obj-y += shared.o
+obj-y += object.o

@@ -50,7 +50,9 @@ static void update_flags(struct mm_estimator *est)
 
 	WRITE_ONCE(est->orders, profile ? profile->orders : 0);
 	assign_bit(CBMM_PLACES, &est->flags, cbmm_has_rows(profile, CBMM_TABLE_NODE));
-	assign_bit(CBMM_GROWS, &est->flags, cbmm_has_rows(profile, CBMM_TABLE_DENSITY));
+	assign_bit(CBMM_GROWS, &est->flags, cbmm_has_rows(profile, CBMM_TABLE_DENSITY) ||
+					    cbmm_has_rows(profile, CBMM_TABLE_SHARED_DENSITY));
+	assign_bit(CBMM_SHARES, &est->flags, cbmm_has_rows(profile, CBMM_TABLE_SHARED_HUGE));
 	assign_bit(CBMM_LEARNS, &est->flags, profile && profile->learns);
 	if (profile && profile->orders) {
 		if (!test_and_set_bit(CBMM_GOVERNED, &est->flags))

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counting what is mapped in one block. */
 #include <linux/hash.h>
+#include <linux/memcontrol.h>
 #include <linux/swap.h>
 #include <linux/swapops.h>
 
 #include "../estimator_models/usage.h"
 #include "../internal.h"
 #include "census.h"
+#include "shared.h"
 
 /* Boyer and Moore's vote: it finds the node with a majority, if there is one. */
 static void vote(struct cbmm_census *census, int *lead, int node, int pages)
@@ -30,6 +32,70 @@ static bool pinned(struct folio *folio)
 	return folio_test_lru(folio) && folio_ref_count(folio) > folio_expected_ref_count(folio);
 }
 
+/* Under RCU, with a reference. The first folio's cgroup is the block's @owner. */
+static void count_shared_folio(struct cbmm_census *census, struct folio *folio,
+			       struct mem_cgroup **owner)
+{
+	unsigned int nr = folio_nr_pages(folio);
+
+	if (!*owner)
+		*owner = folio_memcg(folio);
+	if (folio_test_lru(folio) && folio_ref_count(folio) > folio_expected_ref_count(folio) + 1)
+		census->pinned += nr;
+	else if (folio_memcg(folio) != *owner)
+		census->shared += nr;
+}
+
+/*
+ * The pages are the object's, whether this process maps them or not. Under mmap_lock.
+ * False if it has no page table for the block: it maps a huge page there, or nothing.
+ */
+static bool take_shared_census(struct vm_area_struct *vma, unsigned long address,
+			       struct cbmm_census *census)
+{
+	pgoff_t first = linear_page_index(vma, address);
+	pgoff_t sample = first + hash_long(first, PMD_ORDER);
+	XA_STATE(xas, &vma->vm_file->f_mapping->i_pages, first);
+	struct mem_cgroup *owner = NULL;
+	unsigned int present = 0;
+	struct folio *folio;
+
+	if (!cbmm_has_page_table(vma->vm_mm, address) || !cbmm_object_has_block(vma, address))
+		return false;
+	*census = (struct cbmm_census) {};
+	guard(rcu)();
+	xas_for_each(&xas, folio, first + HPAGE_PMD_NR - 1) {
+		if (xas_retry(&xas, folio))
+			continue;
+		if (xa_is_value(folio)) {
+			census->swapped += 1 << xas_get_order(&xas);
+			continue;
+		}
+		/* One that is frozen is being split or moved, which holds it as a pin would. */
+		if (!folio_try_get(folio)) {
+			census->shared++;
+			present++;
+			continue;
+		}
+		if (folio == xas_reload(&xas)) {
+			if (!present || xas.xa_index <= sample)
+				census->sampled_node = folio_nid(folio);
+			present += folio_nr_pages(folio);
+			if (folio_order(folio) == PMD_ORDER)
+				census->in_place = HPAGE_PMD_NR;
+			else
+				count_shared_folio(census, folio, &owner);
+		}
+		folio_put(folio);
+	}
+	census->majority_node = census->sampled_node;
+	census->untouched = HPAGE_PMD_NR - min(present + census->swapped, HPAGE_PMD_NR);
+	census->freed = cbmm_was_punched(file_inode(vma->vm_file)) ? census->untouched : 0;
+	census->shared += census->pinned;
+	census->foreign = owner && owner != mem_cgroup_from_task(rcu_dereference(vma->vm_mm->owner));
+	return present;
+}
+
 /* Under mmap_lock. False if the block is already huge, or has nothing to collapse. */
 bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		      struct cbmm_census *census)
@@ -42,6 +108,8 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 	pte_t *table;
 	int lead = 0;
 
+	if (cbmm_is_shared(vma))
+		return take_shared_census(vma, address, census);
 	table = pmd ? pte_offset_map_lock(vma->vm_mm, pmd, address, &ptl) : NULL;
 	if (!table)
 		return false;

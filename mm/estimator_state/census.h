@@ -14,6 +14,7 @@ struct cbmm_census {
 	unsigned int in_place;		/* in one huge page, which nothing else maps */
 	int majority_node;
 	int sampled_node;		/* of one page, picked as if at random */
+	bool foreign;			/* shared memory that another cgroup pays for */
 };
 
 bool cbmm_glance(struct vm_area_struct *vma, unsigned long address, struct cbmm_census *census);

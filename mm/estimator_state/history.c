@@ -38,36 +38,36 @@ static u64 age_of(void *entry)
 	return jiffies64_to_nsecs((jiffies - xa_to_value(entry)) & JIFFIES);
 }
 
-void cbmm_history_collapsed(struct mm_estimator *est, unsigned long address)
+void cbmm_history_collapsed(struct xarray *history, unsigned long address, struct mm_struct *payer)
 {
-	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(est->mm), *old = set_active_memcg(memcg);
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(payer), *old = set_active_memcg(memcg);
 	unsigned long block = address >> PMD_SHIFT;
 
 	/* The charge is forced: a cgroup at its limit is where collapses get undone. */
-	xa_store(&est->history, block, as_of_now(patience_of(xa_load(&est->history, block)), 0),
+	xa_store(history, block, as_of_now(patience_of(xa_load(history, block)), 0),
 		 GFP_NOWAIT | __GFP_HIGH);
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);
 }
 
 /* Does not sleep. */
-void cbmm_history_disturbed(struct mm_estimator *est, unsigned long start, unsigned long end)
+void cbmm_history_disturbed(struct xarray *history, unsigned long start, unsigned long end)
 {
 	unsigned long block;
 	void *entry, *now;
 
-	xa_for_each_range(&est->history, block, entry, start >> PMD_SHIFT, (end - 1) >> PMD_SHIFT) {
+	xa_for_each_range(history, block, entry, start >> PMD_SHIFT, (end - 1) >> PMD_SHIFT) {
 		now = as_of_now(patience_of(entry), UNDONE);
 		if ((xa_to_value(entry) & UNDONE) && entry != now)
-			xa_cmpxchg(&est->history, block, entry, now, 0);
+			xa_cmpxchg(history, block, entry, now, 0);
 	}
 }
 
-/* Fills in the history of a block that is not huge, and that mmap_lock keeps so. */
-void cbmm_history_recall(struct mm_estimator *est, struct cbmm_inputs *in)
+/* Fills in the history of a block that is not huge. */
+void cbmm_history_recall(struct xarray *history, unsigned long address, struct cbmm_inputs *in)
 {
-	unsigned long block = in->address >> PMD_SHIFT;
-	void *entry = xa_load(&est->history, block);
+	unsigned long block = address >> PMD_SHIFT;
+	void *entry = xa_load(history, block);
 
 	if (!entry)
 		return;
@@ -77,7 +77,7 @@ void cbmm_history_recall(struct mm_estimator *est, struct cbmm_inputs *in)
 		return;
 	}
 	in->patience_ns = cbmm_next_patience(patience_of(entry), age_of(entry));
-	xa_cmpxchg(&est->history, block, entry,
+	xa_cmpxchg(history, block, entry,
 		   in->patience_ns ? as_of_now(in->patience_ns, UNDONE) : NULL, 0);
 }
 
@@ -87,7 +87,7 @@ void __cbmm_history_forget(struct mm_estimator *est, unsigned long start, unsign
 	unsigned long first = ALIGN(start, PMD_SIZE) >> PMD_SHIFT, after = end >> PMD_SHIFT, block;
 	void *entry;
 
-	cbmm_history_disturbed(est, start, end);
+	cbmm_history_disturbed(&est->history, start, end);
 	if (first < after)
 		xa_for_each_range(&est->history, block, entry, first, after - 1)
 			xa_erase(&est->history, block);

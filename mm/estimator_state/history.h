@@ -4,9 +4,10 @@
 
 #include "process.h"
 
-void cbmm_history_collapsed(struct mm_estimator *est, unsigned long address);
-void cbmm_history_disturbed(struct mm_estimator *est, unsigned long start, unsigned long end);
-void cbmm_history_recall(struct mm_estimator *est, struct cbmm_inputs *in);
+/* @history is a process's, by address; or a shared object's, by offset. */
+void cbmm_history_collapsed(struct xarray *history, unsigned long address, struct mm_struct *payer);
+void cbmm_history_disturbed(struct xarray *history, unsigned long start, unsigned long end);
+void cbmm_history_recall(struct xarray *history, unsigned long address, struct cbmm_inputs *in);
 void __cbmm_history_forget(struct mm_estimator *est, unsigned long start, unsigned long end);
 
 static inline void cbmm_history_forget(struct mm_estimator *est, unsigned long start,

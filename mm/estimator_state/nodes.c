@@ -4,6 +4,7 @@
 
 #include "machine.h"
 #include "nodes.h"
+#include "shared.h"
 
 const struct cbmm_row *cbmm_node_row(struct mm_estimator *est, const struct cbmm_binding *binding,
 				     unsigned long address)
@@ -57,6 +58,9 @@ int cbmm_collapse_node(struct mm_estimator *est, struct vm_area_struct *vma,
 	int node = census->majority_node;
 	struct task_struct *owner;
 
+	/* No node row covers shared memory, and its policy is the object's. */
+	if (cbmm_is_shared(vma))
+		return census->sampled_node;
 	guard(rcu)();
 	owner = rcu_dereference(est->mm->owner);
 	/* A policy may interleave, and a sample keeps the proportions that it chose. */

@@ -22,6 +22,7 @@ enum {
 	CBMM_PLACES,		/* it has a node row */
 	CBMM_GROWS,		/* it has a density row */
 	CBMM_LEARNS,		/* it has a huge row that says "auto" */
+	CBMM_SHARES,		/* it has a huge row for shared memory */
 	CBMM_DROPPED,		/* an exec, its own or an ancestor's, dropped a profile */
 	CBMM_GUESSING,		/* it is listed for a review of its guesses */
 	CBMM_SPECULATED,	/* was ever given pages that it had not touched */

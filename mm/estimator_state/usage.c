@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What sampling has shown of each block: one word in an xarray, which only the sampler adds. */
 #include "binding.h"
+#include "shared.h"
 #include "usage.h"
 
 /* Does the row that counts most in the block say "auto"? */
-bool cbmm_learns_at(struct mm_estimator *est, unsigned long block)
+bool cbmm_learns_at(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long block)
 {
 	const struct cbmm_row *row;
 
 	if (!cbmm_learns(est))
 		return false;
+	if (cbmm_is_shared(vma))
+		return cbmm_shared_terms(est, vma, block, block + PMD_SIZE).learned;
 	guard(rcu)();
 	cbmm_lookup_worth(cbmm_profile_in_force(est), &est->regions, block, PMD_ORDER, CBMM_MAX_NS,
 			  &row);

@@ -21,7 +21,7 @@ static inline struct cbmm_usage cbmm_usage_at(struct mm_estimator *est, unsigned
 	return cbmm_usage_of(xa_load(&est->sampling.blocks, address >> PMD_SHIFT));
 }
 
-bool cbmm_learns_at(struct mm_estimator *est, unsigned long block);
+bool cbmm_learns_at(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long block);
 void cbmm_usage_store(struct mm_estimator *est, unsigned long block, struct cbmm_usage usage);
 void cbmm_usage_refused(struct mm_estimator *est, const struct cbmm_decision *d);
 void __cbmm_usage_forget(struct mm_estimator *est, unsigned long start, unsigned long end);
