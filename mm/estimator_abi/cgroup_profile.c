@@ -18,12 +18,12 @@ struct upload {
 	const struct cred *opener;
 	struct callback_head at_close;
 	bool finished;
-	int err;			/* the first, and so final, error of a write */
 };
 
 /* kernfs serialises the reads and writes of one open file. */
 struct profile_file {
 	struct upload *upload;
+	int err;			/* the first, and so final, error of a write */
 	struct cbmm_view view;
 };
 
@@ -128,15 +128,14 @@ static int finish(struct upload *upload, int err)
 static ssize_t profile_write(struct kernfs_open_file *of, char *buf, size_t count, loff_t off)
 {
 	struct profile_file *pf = file_of(of);
-	struct upload *upload = pf->upload ?: start_upload(of);
 
-	if (!upload)
-		return -ENOMEM;
-	pf->upload = upload;
-	upload->err = upload->err ?: profile_parse(&upload->parser, buf, count);
-	if (upload->err || upload->parser.committed)
-		upload->err = finish(upload, upload->err);
-	return upload->err ?: count;
+	if (pf->err)
+		return pf->err;
+	pf->upload = pf->upload ?: start_upload(of);
+	pf->err = pf->upload ? profile_parse(&pf->upload->parser, buf, count) : -ENOMEM;
+	if (pf->upload && (pf->err || pf->upload->parser.committed))
+		pf->err = finish(pf->upload, pf->err);
+	return pf->err ?: count;
 }
 
 static int profile_open(struct kernfs_open_file *of)

@@ -504,6 +504,23 @@ static void own_promotion_spends_savings_on_the_stock(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, savings, 35 * US);
 }
 
+static void shared_block_rests_on_the_one_behind_or_the_row(struct kunit *test)
+{
+	struct cbmm_density unknown = region(CBMM_UNKNOWN, 0), dense = region(95 * PERCENT, 0);
+	struct cbmm_density half = region(50 * PERCENT, 0);
+
+	KUNIT_EXPECT_TRUE(test, cbmm_shared_block_is_dense(&unknown, 2));
+	KUNIT_EXPECT_FALSE(test, cbmm_shared_block_is_dense(&unknown, 3));
+	KUNIT_EXPECT_TRUE(test, cbmm_shared_block_is_dense(&dense, 8));
+	KUNIT_EXPECT_FALSE(test, cbmm_shared_block_is_dense(&half, 0));
+
+	cbmm_guess_ended(&dense, CBMM_BY_NEIGHBOUR, false);
+	cbmm_guess_ended(&dense, CBMM_BY_COPY, true);
+	KUNIT_EXPECT_FALSE(test, cbmm_shared_block_is_dense(&dense, 0));
+	cbmm_guess_ended(&dense, CBMM_BY_COPY, true);
+	KUNIT_EXPECT_TRUE(test, cbmm_shared_block_is_dense(&dense, 0));
+}
+
 static struct kunit_case cbmm_growth_cases[] = {
 	KUNIT_CASE(step_risks_a_share_of_what_is_proven),
 	KUNIT_CASE(short_job_is_dense_in_eight_faults),
@@ -536,6 +553,7 @@ static struct kunit_case cbmm_growth_cases[] = {
 	KUNIT_CASE(promotion_goes_by_short_steps),
 	KUNIT_CASE(own_promotion_takes_a_tenth),
 	KUNIT_CASE(own_promotion_spends_savings_on_the_stock),
+	KUNIT_CASE(shared_block_rests_on_the_one_behind_or_the_row),
 	{}
 };
 
