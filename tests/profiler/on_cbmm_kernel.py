@@ -29,7 +29,8 @@ SIZE_64K = Path("/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled")
 class Recorded(TestCase):
     def record(self, *arguments):
         self.assertEqual(Path("/proc/sys/kernel/randomize_va_space").read_text(), "2\n")
-        profile = self.succeed("record", "--interval", "0.3", "--", WORKLOAD, "-s", 5, *arguments)
+        command = (WORKLOAD, "-e", "-s", 5, *arguments)
+        profile = self.succeed("record", "--interval", "0.3", "--", *command)
         self.assertIn("idle-page tracking", words(profile))
         self.assertNotIn("guessed", words(profile))
         return profile
@@ -54,7 +55,7 @@ class Recorded(TestCase):
     def test_mappings_of_three_lengths_and_a_larger_input(self):
         profile = self.record("hot:80", "sparse:200", "cold:20")
         rows = Rows(profile)
-        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB))
+        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB), profile)
         # The sparse part's first page is touched, and may complete a neighbour's block.
         self.check_pages(profile, "hot:88", "sparse:220", "cold:22", border=PAGE)
 
@@ -63,7 +64,7 @@ class Recorded(TestCase):
         profile = self.record(*arguments)
         rows, length = Rows(profile), 128 * MIB + PAGE
         self.assertGreater(
-            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB)
+            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB), profile
         )
         # Offsets are cut at whole blocks, and a dense one may hold a little of the sparse part.
         self.check_pages(profile, *arguments, border=BLOCK // 10 // PAGE * PAGE + 4 * PAGE)

@@ -2,7 +2,7 @@
 /*
  * A program whose use of memory is known, for the profiler's tests and validations.
  *
- * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-w] [-l]
+ * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-e] [-w] [-l]
  *	    KIND:MIB[/MIB]...
  *
  * It maps each part, and then loads from the hot ones in a thread.
@@ -17,8 +17,9 @@
  *   -g		keep the mappings apart with guards
  *   -f		do it all in a child whose parent exits, like a daemon
  *   -H		ask for huge pages with madvise()
+ *   -e		empty the TLB between batches of loads
  *   -w		at the end, wait for standard input to close
- *   -l		at the end, go on loading until killed
+ *   -l		at the end, go on loading until killed, as with -e
  *
  * Then it prints the address and size of each part, and the CPU time that it took.
  */
@@ -52,6 +53,7 @@ static int part_count;
 static const char *pattern = "random";
 static double seconds;
 static long long loads;
+static bool emptying_tlb;
 
 static bool is(const char *a, const char *b)
 {
@@ -147,28 +149,40 @@ static void load_batch(struct part *part)
 	part->position = at;
 }
 
+/*
+ * A hit in the TLB sets no accessed bit, and QEMU's TLB grows until it holds
+ * some or all of a hot part. A tracker then finds those pages idle.
+ */
+static void empty_tlb(void)
+{
+	static char *scratch;
+
+	scratch = scratch ?: map(MIB, PROT_READ | PROT_WRITE);
+	/* The kernel flushes a range this long all at once. */
+	scratch[0] = 1;
+	scratch[MIB - 1] = 1;
+	madvise(scratch, MIB, MADV_DONTNEED);
+}
+
 static void *use_hot_parts(void *unused)
 {
 	double end = now(CLOCK_MONOTONIC) + seconds;
 
-	for (long long done = 0; loads ? done < loads : now(CLOCK_MONOTONIC) < end; done += BATCH)
+	for (long long done = 0; loads ? done < loads : now(CLOCK_MONOTONIC) < end; done += BATCH) {
 		for (int i = 0; i < part_count; i++)
 			if (is(parts[i].kind, "hot") || is(parts[i].kind, "thin"))
 				load_batch(&parts[i]);
+		if (emptying_tlb)
+			empty_tlb();
+	}
 	return unused;
 }
 
 static void load_for_ever(void)
 {
-	char *scratch = map(MIB, PROT_READ | PROT_WRITE);
-
-	for (seconds = 0.005;;) {
+	emptying_tlb = true;
+	for (seconds = 1;;)
 		use_hot_parts(NULL);
-		/* Flush the TLB: an emulator's holds every page, and hits set no accessed bit. */
-		scratch[0] = 1;
-		scratch[MIB - 1] = 1;
-		madvise(scratch, MIB, MADV_DONTNEED);
-	}
 }
 
 int main(int argc, char **argv)
@@ -180,7 +194,7 @@ int main(int argc, char **argv)
 	char *shared, *rest;
 	int option;
 
-	while ((option = getopt(argc, argv, "s:n:p:1gfHwl")) != -1) {
+	while ((option = getopt(argc, argv, "s:n:p:1gfHewl")) != -1) {
 		if (option == '?')
 			return 2;
 		flag[option] = true;
@@ -199,6 +213,7 @@ int main(int argc, char **argv)
 			errx(2, "a reservation must hold its part, and does not go with -1");
 		total += parts[part_count].size;
 	}
+	emptying_tlb = flag['e'];
 	if (flag['f'] && fork())
 		return 0;
 
