@@ -4,7 +4,6 @@
 import os
 import re
 import subprocess
-import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +15,7 @@ from cbmm_profiler.record import verb
 from cbmm_profiler.record.memory import Program
 from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.smaps import resident_bytes
+from cbmm_profiler.record.trackers import damon
 from cbmm_profiler.record.trackers.damon import KDAMONDS, DamonTracker
 from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
 from validate.census import huge_bytes, settle
@@ -164,8 +164,16 @@ class Damon(TestCase):
         self.assertEqual(heats["cold"], 0)
 
     def test_a_process_that_exits_meanwhile_is_not_found_idle(self):
-        threading.Timer(0.1, self.process.kill).start()
-        self.assertEqual([reading.accessed for reading in self.tracker.watch([self.snapshot])], [])
+        def kill_once_watched(name, value, write=damon.write):
+            write(name, value)
+            if value == "on":
+                self.process.kill()
+                # Left unreaped, since DAMON then goes on.
+                os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOWAIT)
+
+        with mock.patch.object(damon, "write", kill_once_watched):
+            readings = list(self.tracker.watch([self.snapshot]))
+        self.assertEqual([reading.accessed for reading in readings], [])
 
 
 class InPidNamespace(TestCase):

@@ -12,6 +12,7 @@
  *   clustered	64 KiB in every 512 KiB
  *   read	every page is read, none written
  *   /MIB	commit the part at the start of a reservation of that size, as a JVM does its heap
+ *   -s		of the thread's CPU time, so that a stall cannot end the run before it is sampled
  *   -p		random (dependent loads), independent, strided or sequential
  *   -1		the parts share one mapping; otherwise each has its own, as malloc() makes them
  *   -g		keep the mappings apart with guards
@@ -166,9 +167,10 @@ static void empty_tlb(void)
 
 static void *use_hot_parts(void *unused)
 {
-	double end = now(CLOCK_MONOTONIC) + seconds;
+	clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
+	double end = now(clock) + seconds;
 
-	for (long long done = 0; loads ? done < loads : now(CLOCK_MONOTONIC) < end; done += BATCH) {
+	for (long long done = 0; loads ? done < loads : now(clock) < end; done += BATCH) {
 		for (int i = 0; i < part_count; i++)
 			if (is(parts[i].kind, "hot") || is(parts[i].kind, "thin"))
 				load_batch(&parts[i]);
