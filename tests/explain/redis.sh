@@ -18,7 +18,7 @@ try_redis() {
 	as_user ./cbmm run redis.csv -- redis-server --port 0 --unixsocket socket --save '' "$@" \
 		>redis.out &
 	trap 'redis-cli -s socket shutdown; wait' EXIT
-	eventually test -S socket
+	eventually redis-cli -s socket ping
 	redis-cli -s socket setrange key 30000000 x
 	pid=$(redis-cli -s socket info server | tr -d '\r' | sed -n 's/^process_id://p')
 	huge=$(huge_kib "$pid")
