@@ -25,6 +25,14 @@ print(hex(ctypes.addressof(ctypes.c_char.from_buffer(memory))), flush=True)
 sys.stdin.read()
 """
 
+# What scripts may have abbreviated. A new option must take no abbreviation from these.
+RELEASED_OPTIONS = {
+    **{verb: ["--help"] for verb in ("run", "load", "clear", "check", "hook", "doctor")},
+    "show": ["--help", "--map"],
+    "why": ["--help", "--json"],
+    "stat": ["--help", "--json", "--prometheus", "--steps"],
+}
+
 
 class CommandLine(CommandTest):
     def test_help_and_version(self):
@@ -36,6 +44,22 @@ class CommandLine(CommandTest):
     def test_the_build_finds_its_presets_and_profiler(self):
         self.assertIn("\nhuge,", self.cbmm("check", "latency").stdout)
         self.assertIn("cbmm record", self.cbmm("record", "--help").stdout)
+
+    def test_abbreviations_keep_their_meaning(self):
+        def outcome(verb, option):
+            # Arguments with which each option ends in a message of its own, on any kernel
+            rest = {"show": ["--learned", "1"], "stat": ["--json", "1", "0"]}.get(verb, [])
+            if (verb, option[2]) == ("stat", "j"):
+                rest = ["--prometheus"]
+            result = self.cbmm(verb, option, *rest)
+            self.assertNotIn("unknown option", result.stderr)
+            return result.returncode, result.stdout, result.stderr
+
+        for verb, options in RELEASED_OPTIONS.items():
+            for option in options:
+                for end in range(3, len(option)):
+                    with self.subTest(f"{verb} {option[:end]}"):
+                        self.assertEqual(outcome(verb, option[:end]), outcome(verb, option))
 
     def test_mistakes(self):
         for line, message in {
@@ -53,9 +77,12 @@ class CommandLine(CommandTest):
             "load auto 1 --system": "only one of",
             "load auto --cgroup": "--cgroup needs a value",
             "load auto --cgroup a --cgroup b": "given twice",
+            "load auto --c a --cgroup=b": "--cgroup is given twice",
             "load auto 1 --persist": "--persist is for",
             "show --map --learned 1": "only one of",
             "stat --pid 1 5": "takes no INTERVAL",
+            "stat --pi 1 5": "takes no INTERVAL",
+            "stat --sy 5": "takes no INTERVAL",
             "compare auto true": "command is missing",
             "compare -- true": "missing",
             "compare --runs 0 auto -- true": "--runs must be",

@@ -4,6 +4,11 @@
 #include "lib/record.h"
 #include "verb.h"
 
+struct names {
+	const char **items;
+	size_t count;
+};
+
 static struct record given_options;
 
 void usage_error(const struct verb *verb, const char *fmt, ...)
@@ -17,15 +22,35 @@ void usage_error(const struct verb *verb, const char *fmt, ...)
 	exit(EXIT_USAGE);
 }
 
+/* Each prefix of each name, as an option of its own. Of equal names, getopt takes the first. */
+static const struct option *with_abbreviations(const struct option *options, struct names *full_names)
+{
+	DECLARE_ARRAY(struct option, all) = {};
+
+	for (; options->name; options++) {
+		for (int length = strlen(options->name); length; length--) {
+			struct option *prefix = append(&all);
+
+			*prefix = *options;
+			prefix->name = format("%.*s", length, options->name);
+			*append(full_names) = options->name;
+		}
+	}
+	append(&all);
+	return all.items;
+}
+
 char **parse_arguments(const struct verb *verb, int argc, char **argv,
 		       const struct option *options, int least, int most)
 {
 	static const struct option only_help[] = { HELP_OPTION, {} };
 	const char *letters = verb->runs_command ? "+:h" : ":h";
+	struct names names = {};
 	int option, index;
 
+	options = with_abbreviations(options ?: only_help, &names);
 	opterr = 0;
-	while ((option = getopt_long(argc, argv, letters, options ?: only_help, &index)) != -1) {
+	while ((option = getopt_long(argc, argv, letters, options, &index)) != -1) {
 		if (option == 'h') {
 			printf("Usage: cbmm %s %s\n\n%s\nSee cbmm-%s(1).\n", verb->name,
 			       verb->arguments, verb->help, verb->name);
@@ -37,9 +62,9 @@ char **parse_arguments(const struct verb *verb, int argc, char **argv,
 			usage_error(verb, "unknown option -%c", optopt);
 		if (option)
 			usage_error(verb, "unknown option %s", argv[optind - 1]);
-		if (optarg && option_value(options[index].name))
-			usage_error(verb, "--%s is given twice", options[index].name);
-		*append(&given_options.fields) = (struct field) { options[index].name, optarg ?: "" };
+		if (optarg && option_value(names.items[index]))
+			usage_error(verb, "--%s is given twice", names.items[index]);
+		*append(&given_options.fields) = (struct field) { names.items[index], optarg ?: "" };
 	}
 
 	if (argc - optind < least)

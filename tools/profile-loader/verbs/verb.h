@@ -27,7 +27,8 @@ extern const struct verb record_verb, reduce_verb, import_verb, plot_verb, measu
 
 /*
  * Set the flags of @options, which is NULL or holds HELP_OPTION, and return the
- * other arguments, of which there must be from @least to @most.
+ * other arguments, of which there must be from @least to @most. An abbreviation
+ * means the first option that it fits, so a new one goes after those that begin alike.
  */
 char **parse_arguments(const struct verb *verb, int argc, char **argv,
 		       const struct option *options, int least, int most);
