@@ -82,6 +82,7 @@ static int load(const struct verb *verb, int argc, char **argv)
 	char **arguments = parse_arguments(verb, argc, argv, options, 1, 2);
 	struct target target = parse_target(verb, arguments[1]);
 	const struct profile *profile;
+	bool keep;
 
 	if (persist && (now || !target.unit.name || !unit_can_restart(&target.unit)))
 		usage_error(verb, "--persist is for a service, a slice or --system, and excludes --now");
@@ -90,7 +91,8 @@ static int load(const struct verb *verb, int argc, char **argv)
 		die("%s has no rows, so nothing was loaded; cbmm clear removes a profile",
 		    profile->name);
 
-	if (target.unit.name && !now && will_keep(&target.unit, persist))
+	keep = target.unit.name && !now && will_keep(&target.unit, persist);
+	if (keep)
 		check_own_path();
 	if (target.holder.pid)
 		load_into_process(target.holder.pid, profile);
@@ -100,7 +102,7 @@ static int load(const struct verb *verb, int argc, char **argv)
 		die("%s is not running", target.unit.name);
 	else if (!kernel_has_cbmm())
 		warn(NO_CBMM);
-	if (target.unit.name && !now && will_keep(&target.unit, persist))
+	if (keep)
 		keep_for_unit(&target, profile, persist || unit_persists(&target.unit));
 	return EXIT_SUCCESS;
 }
