@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command on cgroups and learned benefits: what it does, and what it says of gains and misses. */
+#include <sys/inotify.h>
+
 #include "says.h"
 
 #define BLOCKS	16
@@ -78,6 +80,36 @@ TEST_F(attach, rows_that_match_little_are_a_miss)
 	expect_missed(_metadata, getpid(), "matches-little");
 	dense_blocks(BLOCKS + 1);
 	EXPECT_OMITS(cbmm("stat"), "Missed");
+}
+
+static bool walks_our_pages(const char *arguments)
+{
+	const char *path = proc_path(getpid(), "mm_gain");
+	/* While it is open, the file keeps the inode that is watched. */
+	int file = open_file(path, O_RDONLY), watch = inotify_init1(IN_NONBLOCK);
+	struct inotify_event event;
+	bool opened;
+
+	if (inotify_add_watch(watch, path, IN_OPEN) < 0)
+		die("watch %s: %m", path);
+	cbmm(arguments);
+	opened = read(watch, &event, sizeof(event)) > 0;
+	close(watch);
+	close(file);
+	return opened;
+}
+
+TEST_F(attach, pages_are_walked_only_if_the_rows_may_match_little)
+{
+	dense_blocks(BLOCKS);
+	cbmm("load auto --cgroup " MAIN);
+	EXPECT_FALSE(walks_our_pages("list"));
+	EXPECT_TRUE(walks_our_pages("stat"));
+
+	load("huge,mmap:1T,,,1s\nhuge,any,,,1ns");
+	EXPECT_SAYS(cbmm("list"), "matches-little");
+	load("exe,,,,/bin/sh\nhuge,mmap:1T,,,1s");
+	EXPECT_FALSE(walks_our_pages("list"));
 }
 
 ROLE(wait)

@@ -47,12 +47,34 @@ static struct record first_record(char *text)
 	return lines.count ? lines.items[0] : (struct record) {};
 }
 
-static enum miss miss_of(const struct standing *standing, const struct record *summary,
-			 const struct record *gain, const char *directory)
+/* Reading mm_gain walks the page tables, so @line keeps it from the first need on. */
+static const struct record *gain_line(struct record *line, const char *directory)
 {
-	u64 resident = standing->gain.resident;
+	if (!line->fields.count)
+		*line = first_record(read_text("%s/mm_gain", directory));
+	return line;
+}
 
-	if (!standing->has_profile && field_number(gain, "dropped"))
+/* As in the presets, the first huge row is for all memory. */
+static bool matches_all(const char *directory)
+{
+	const char *row = strstr(read_text("%s/mm_profile", directory) ?: "", "\nhuge,");
+
+	return row && after(row, "\nhuge,any,");
+}
+
+static bool matches_little(const struct record *gain)
+{
+	u64 resident = field_number(gain, "resident");
+
+	return resident >= ENOUGH_BLOCKS * order_size(pmd_order()) &&
+	       field_number(gain, "matched") < resident / LITTLE_PART;
+}
+
+static enum miss miss_of(const struct standing *standing, const struct record *summary,
+			 struct record *gain, const char *directory)
+{
+	if (!standing->has_profile && field_number(gain_line(gain, directory), "dropped"))
 		return MISS_DROPPED;
 	if (!standing->has_profile)
 		return cgroup_with_profile(standing->cgroup, 0) ? MISS_WITHHELD : MISS_NONE;
@@ -63,25 +85,25 @@ static enum miss miss_of(const struct standing *standing, const struct record *s
 	if (strstr(read_text("%s/status", directory) ?: "", "\nTHP_enabled:\t0"))
 		return MISS_PRCTL;
 	/* A BPF model needs no row. */
-	if (resident >= ENOUGH_BLOCKS * order_size(pmd_order()) &&
-	    standing->gain.matched < resident / LITTLE_PART && !bpf_model())
+	if (!matches_all(directory) && !bpf_model() && matches_little(gain_line(gain, directory)))
 		return MISS_LITTLE;
 	return MISS_NONE;
 }
 
-bool read_standing(pid_t proc_pid, struct standing *standing)
+static bool read_process(pid_t proc_pid, struct standing *standing, bool with_gain)
 {
 	char *directory = format("/proc/%d", proc_pid);
 	char *decisions = read_text("%s/mm_decisions", directory);
-	struct record summary, gain;
+	struct record summary, gain = {};
 
 	*standing = (struct standing) { .pid = proc_pid };
 	if (!decisions)
 		return false;
 	summary = first_record(decisions);
-	gain = first_record(read_text("%s/mm_gain", directory));
-	read_sizes(&standing->gain, &gain);
-	read_counts(&standing->gain, &gain);
+	if (with_gain) {
+		read_sizes(&standing->gain, gain_line(&gain, directory));
+		read_counts(&standing->gain, &gain);
+	}
 
 	standing->name = read_text("%s/comm", directory);
 	standing->cgroup = cgroup_of(directory);
@@ -94,7 +116,12 @@ bool read_standing(pid_t proc_pid, struct standing *standing)
 	return standing->name;
 }
 
-struct standings process_standings(const char *cgroup)
+bool read_standing(pid_t proc_pid, struct standing *standing)
+{
+	return read_process(proc_pid, standing, true);
+}
+
+static struct standings read_processes(const char *cgroup, bool with_gain)
 {
 	struct standings standings = {};
 	DIR *proc = opendir("/proc");
@@ -107,12 +134,22 @@ struct standings process_standings(const char *cgroup)
 
 		if (!pid || (cgroup && !cgroup_contains(cgroup, cgroup_of(format("/proc/%d", pid)))))
 			continue;
-		if (read_standing(pid, &standing) &&
+		if (read_process(pid, &standing, with_gain) &&
 		    (standing.has_profile || standing.governed || standing.miss))
 			*append(&standings) = standing;
 	}
 	closedir(proc);
 	return standings;
+}
+
+struct standings process_standings(const char *cgroup)
+{
+	return read_processes(cgroup, true);
+}
+
+struct standings process_states(const char *cgroup)
+{
+	return read_processes(cgroup, false);
 }
 
 static void add_process(struct standing *sum, const struct standing *process)

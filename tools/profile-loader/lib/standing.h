@@ -49,6 +49,8 @@ struct standings {
 bool read_standing(pid_t proc_pid, struct standing *standing);
 /* The processes in and below @cgroup that are governed or missed; NULL stands for all. */
 struct standings process_standings(const char *cgroup);
+/* The same without their gains, which take a walk of each one's page tables. */
+struct standings process_states(const char *cgroup);
 /* With the sizes of those @processes that it holds, and the counts of all that it ever has. */
 struct standing cgroup_standing(const char *cgroup, const struct standings *processes);
 /* Those from @cgroup down that have a profile, or one of @processes. */

@@ -89,7 +89,7 @@ static int list(const struct verb *verb, int argc, char **argv)
 	if (!kernel_has_cbmm())
 		die(NO_CBMM "; see cbmm doctor");
 	presets = read_presets();
-	processes = process_standings(NULL);
+	processes = process_states(NULL);
 	list_cgroups(&presets, &processes);
 
 	if (processes.count)
