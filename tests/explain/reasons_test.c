@@ -208,7 +208,7 @@ TEST_F(reason, freed)
 	EXPECT_BECOMES_HUGE(start, LENGTH, 100);
 }
 
-TEST_F(reason, swapped)
+TEST_F_TIMEOUT(reason, swapped, NO_TIMEOUT)
 {
 	char *start;
 

@@ -94,7 +94,7 @@ TEST_F(charge, compaction)
 	expect_making_charged(_metadata, copying, promote(_metadata, gainer, start, "fragmenter"));
 }
 
-TEST_F(charge, dropping_cache)
+TEST_F_TIMEOUT(charge, dropping_cache, NO_TIMEOUT)
 {
 	char *start = map_blocks(BLOCKS);
 	struct bill copying;

@@ -12,6 +12,9 @@
 #define FILE_TAG	0x2222000000000000
 #define MS		1000000L
 
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT NO_TIMEOUT
+
 #define NEED_DISK_AND_SWAP() do {					\
 	if (!has_disk() || !getenv("CBMM_SWAP_DISK"))			\
 		SKIP(return, "needs " DISK " and CBMM_SWAP_DISK");	\

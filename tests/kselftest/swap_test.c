@@ -6,8 +6,6 @@
 #define LENGTH	(BLOCKS * BLOCK)
 /* Of each block */
 #define COLD	(4 * PAGE)
-/* An emulator's clock may leap while the guest waits for its disk. */
-#define NO_TIMEOUT 0
 
 #define NEEDS_SWAP() do {						\
 	if (!getenv("CBMM_SWAP_DISK"))					\

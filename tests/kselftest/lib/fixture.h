@@ -13,6 +13,8 @@
 /* A test must outlast its own deadlines, to say which one it missed. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT (4 * DEADLINE_SECONDS)
+/* For a test that uses a disk: an emulator's clock may leap by minutes while it waits. */
+#define NO_TIMEOUT 0
 
 /*
  * A fixture whose tests start from the state that begin_test() describes. Its
