@@ -4,7 +4,6 @@
 import os
 import re
 import subprocess
-import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +15,7 @@ from cbmm_profiler.record import verb
 from cbmm_profiler.record.memory import Program
 from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.smaps import resident_bytes
+from cbmm_profiler.record.trackers import damon
 from cbmm_profiler.record.trackers.damon import KDAMONDS, DamonTracker
 from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
 from validate.census import huge_bytes, settle
@@ -29,7 +29,8 @@ SIZE_64K = Path("/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled")
 class Recorded(TestCase):
     def record(self, *arguments):
         self.assertEqual(Path("/proc/sys/kernel/randomize_va_space").read_text(), "2\n")
-        profile = self.succeed("record", "--interval", "0.3", "--", WORKLOAD, "-s", 5, *arguments)
+        command = (WORKLOAD, "-e", "-s", 5, *arguments)
+        profile = self.succeed("record", "--interval", "0.3", "--", *command)
         self.assertIn("idle-page tracking", words(profile))
         self.assertNotIn("guessed", words(profile))
         return profile
@@ -54,7 +55,7 @@ class Recorded(TestCase):
     def test_mappings_of_three_lengths_and_a_larger_input(self):
         profile = self.record("hot:80", "sparse:200", "cold:20")
         rows = Rows(profile)
-        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB))
+        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB), profile)
         # The sparse part's first page is touched, and may complete a neighbour's block.
         self.check_pages(profile, "hot:88", "sparse:220", "cold:22", border=PAGE)
 
@@ -63,7 +64,7 @@ class Recorded(TestCase):
         profile = self.record(*arguments)
         rows, length = Rows(profile), 128 * MIB + PAGE
         self.assertGreater(
-            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB)
+            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB), profile
         )
         # Offsets are cut at whole blocks, and a dense one may hold a little of the sparse part.
         self.check_pages(profile, *arguments, border=BLOCK // 10 // PAGE * PAGE + 4 * PAGE)
@@ -163,8 +164,16 @@ class Damon(TestCase):
         self.assertEqual(heats["cold"], 0)
 
     def test_a_process_that_exits_meanwhile_is_not_found_idle(self):
-        threading.Timer(0.1, self.process.kill).start()
-        self.assertEqual([reading.accessed for reading in self.tracker.watch([self.snapshot])], [])
+        def kill_once_watched(name, value, write=damon.write):
+            write(name, value)
+            if value == "on":
+                self.process.kill()
+                # Left unreaped, since DAMON then goes on.
+                os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOWAIT)
+
+        with mock.patch.object(damon, "write", kill_once_watched):
+            readings = list(self.tracker.watch([self.snapshot]))
+        self.assertEqual([reading.accessed for reading in readings], [])
 
 
 class InPidNamespace(TestCase):
