@@ -102,7 +102,7 @@ static bool walks_our_pages(const char *arguments)
 TEST_F(attach, pages_are_walked_only_if_the_rows_may_match_little)
 {
 	dense_blocks(BLOCKS);
-	cbmm("load auto --cgroup " MAIN);
+	EXPECT_FALSE(walks_our_pages("load auto --cgroup " MAIN));
 	EXPECT_FALSE(walks_our_pages("list"));
 	EXPECT_TRUE(walks_our_pages("stat"));
 

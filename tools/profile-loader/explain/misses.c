@@ -82,7 +82,7 @@ void warn_of_command(const struct profile *profile, const char *command)
 
 void warn_of_processes(const char *cgroup)
 {
-	struct standings processes = process_standings(cgroup);
+	struct standings processes = process_states(cgroup);
 	size_t missed = 0;
 
 	for_each(process, &processes) {
