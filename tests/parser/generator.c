@@ -58,7 +58,7 @@ static void choose_lengths(struct profile_row *row, struct cell *cell)
 	add_size(cell, row->min_length);
 	if (below(2)) {
 		row->max_length = row->min_length;
-		if (below(2)) {
+		if (row->region == PROFILE_MMAP && below(2)) {
 			row->ordinal = number();
 			add(cell, ":%llu", row->ordinal);
 		}
@@ -71,18 +71,20 @@ static void choose_lengths(struct profile_row *row, struct cell *cell)
 	}
 }
 
-static void choose_place(struct profile_row *row, struct cell cells[3])
+static void choose_place(struct profile_row *row, bool may_share, struct cell cells[3])
 {
-	static const char * const names[] = { "any", "addr", "heap", "data", "mmap" };
+	static const char * const names[] = { "any", "addr", "heap", "data", "mmap", "shared" };
 
-	if (row->action != PROFILE_EXE)
-		row->region = sometimes() ? PROFILE_MMAP : below(ARRAY_SIZE(names));
+	if (may_share && sometimes())
+		row->region = PROFILE_SHARED;
+	else if (row->action != PROFILE_EXE)
+		row->region = sometimes() ? PROFILE_MMAP : below(PROFILE_SHARED);
 	if (row->region == PROFILE_ANY) {
 		add(&cells[0], "%s", one_of("any", ""));
 		return;
 	}
 	add(&cells[0], "%s", names[row->region]);
-	if (row->region == PROFILE_MMAP)
+	if (profile_has_lengths(row->region))
 		choose_lengths(row, &cells[0]);
 	if (!sometimes()) {
 		row->start = number();
@@ -158,7 +160,7 @@ static void choose_row(const struct profile_machine *machine, struct profile_row
 			add_size(&cells[0], 1ULL << (machine->page_shift + row->order));
 		}
 	}
-	choose_place(row, &cells[1]);
+	choose_place(row, suits_shared(row, machine), &cells[1]);
 	choose_value(row, row->order == machine->pmd_order, &cells[4]);
 }
 

@@ -111,10 +111,20 @@ bool canonical_form_round_trips(const struct sample *sample, const struct parsed
 	return same;
 }
 
+bool suits_shared(const struct profile_row *row, const struct profile_machine *machine)
+{
+	if (row->action == PROFILE_HUGE)
+		return row->order == machine->pmd_order;
+	return row->action == PROFILE_STALL || row->action == PROFILE_BLOAT ||
+	       row->action == PROFILE_DENSITY;
+}
+
 /* The kernel indexes arrays and trees with these, and checks them no further. */
 static bool row_is_well_formed(const struct profile_row *row, const struct profile_machine *machine)
 {
 	if (row->start >= row->end || row->min_length > row->max_length)
+		return false;
+	if (row->region == PROFILE_SHARED && (row->ordinal != PROFILE_OPEN || !suits_shared(row, machine)))
 		return false;
 	switch (row->action) {
 	case PROFILE_HUGE:

@@ -25,6 +25,8 @@ struct parsed {
 /* Without @seed in one write; with it, in pieces of random lengths. */
 struct parsed *parse(const struct sample *sample, unsigned int *seed);
 void discard(struct parsed *parsed);
+/* Whether the region shared takes this row's action */
+bool suits_shared(const struct profile_row *row, const struct profile_machine *machine);
 bool has_rows(const struct parsed *parsed, const struct profile_row *rows, unsigned int count);
 
 /* @whole is the result of parsing @sample in one write. */
