@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Linked into the command with ld's --wrap, this stands in for a CBMM kernel that lacks the
- * action in $UNKNOWN_ACTION, and learned benefits. The file in $MM_PROFILE is
- * every process's mm_profile.
+ * action in $UNKNOWN_ACTION, learned benefits and the region shared. The file in
+ * $MM_PROFILE is every process's mm_profile.
  */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 
 #define REFUSED	"# last load refused: line %u: "
 #define LEARNED	"huge,any,,,auto"
+#define SHARED	",shared"
 
 typeof(access) __real_access;
 typeof(open) __real_open;
@@ -59,6 +61,8 @@ ssize_t __wrap_write(int fd, const char *text, size_t len)
 			dprintf(fd, REFUSED "unknown action \"%s\" (use huge)\n", number, action);
 		else if (!strncmp(line, LEARNED, strlen(LEARNED)))
 			dprintf(fd, REFUSED "value \"auto\" is not a time\n", number);
+		else if (memmem(line, strcspn(line, "\n"), SHARED, strlen(SHARED)))
+			dprintf(fd, REFUSED "region \"shared\" is not any, addr or heap\n", number);
 		else
 			continue;
 		errno = EINVAL;

@@ -53,6 +53,14 @@ class Rollback(CommandTest):
             result, loaded = self.on_old_kernel("run", "auto", "true", unknown=unknown)
             self.assertEqual((result.returncode, loaded), (0, f"{rows}{rest}commit\n"))
             self.assertIn("too old to learn benefits", result.stderr)
+            self.assertEqual(result.stderr.count("too old for shared rows"), 1)
+
+    def test_with_only_shared_rows_only_load_fails(self):
+        name = self.save("huge,shared:1G,,,1ms")
+        result, _ = self.on_old_kernel("run", name, "echo", "ran")
+        self.assertEqual(result.stdout, "ran\n")
+        result, _ = self.on_old_kernel("load", name, str(os.getpid()))
+        self.assert_fails(result, 1, "too old for shared rows, and the profile has no others")
 
     def test_a_newer_kernel_gets_every_row(self):
         result, loaded = self.on_old_kernel("run", self.save(PROFILE), "true", unknown="node")

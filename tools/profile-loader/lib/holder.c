@@ -117,6 +117,24 @@ static const char *read_refusal(struct holder holder, const struct profile *prof
 	return after(cause, ": ");
 }
 
+static bool is_density(const struct row *row)
+{
+	return row->is.action == PROFILE_DENSITY;
+}
+
+/* The other rows mean what they always did on an older kernel, and their limits hold. */
+static bool load_without(struct holder holder, const struct profile *profile,
+			 const struct row *refused, bool (*too_new)(const struct row *),
+			 const char *kind, const char *effect)
+{
+	struct profile rest = profile_without(profile, too_new);
+
+	warn("%s:%u: this kernel is too old for %s rows%s", profile->name, refused->line, kind,
+	     rest.rows.count ? format("; using the other rows, under which %s", effect) :
+			       ", and the profile has no others");
+	return rest.rows.count && load_profile(holder, &rest);
+}
+
 bool load_profile(struct holder holder, const struct profile *profile)
 {
 	int err = write_profile(holder, profile);
@@ -138,16 +156,13 @@ bool load_profile(struct holder holder, const struct profile *profile)
 		rest = profile_unlearned(profile);
 		return load_profile(holder, &rest);
 	}
-	if (row->is.action != PROFILE_DENSITY || !after(cause, "unknown action")) {
-		complain("%s:%u: %s", profile->name, row->line, cause);
-		exit(EXIT_FAILURE);
-	}
+	if (is_density(row) && after(cause, "unknown action"))
+		return load_without(holder, profile, row, is_density, "density",
+				    "sparse memory may get whole huge pages");
+	if (is_shared(row) && after(cause, "region "))
+		return load_without(holder, profile, row, is_shared, "shared",
+				    "shared memory is left to the usual THP settings");
 
-	/* The other rows mean what they always did on that kernel, and their limits hold. */
-	rest = profile_without(profile, PROFILE_DENSITY);
-	warn("%s:%u: this kernel is too old for density rows%s", profile->name, row->line,
-	     rest.rows.count ?
-	     "; using the other rows, under which sparse memory may get whole huge pages" :
-	     ", and the profile has no others");
-	return rest.rows.count && load_profile(holder, &rest);
+	complain("%s:%u: %s", profile->name, row->line, cause);
+	exit(EXIT_FAILURE);
 }

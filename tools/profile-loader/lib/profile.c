@@ -67,22 +67,27 @@ void profile_show(struct profile *profile)
 	fputs(profile_text(profile), stdout);
 }
 
-bool profile_has(const struct profile *profile, enum profile_action action)
+bool profile_has_for(const struct profile *profile, enum profile_action action, bool shared)
 {
 	for_each(row, &profile->rows)
-		if (row->is.action == action)
+		if (row->is.action == action && is_shared(row) == shared)
 			return true;
 	return false;
 }
 
-struct profile profile_without(const struct profile *profile, enum profile_action action)
+bool profile_has(const struct profile *profile, enum profile_action action)
+{
+	return profile_has_for(profile, action, false) || profile_has_for(profile, action, true);
+}
+
+struct profile profile_without(const struct profile *profile, bool (*unwanted)(const struct row *))
 {
 	struct profile rest = { .name = profile->name };
 
 	for_each(row, &profile->rows) {
 		struct row *copy;
 
-		if (row->is.action == action)
+		if (unwanted(row))
 			continue;
 		copy = append(&rest.rows);
 		*copy = *row;

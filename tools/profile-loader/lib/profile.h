@@ -19,6 +19,18 @@ struct profile {
 	bool clear;
 };
 
+static inline bool is_shared(const struct row *row)
+{
+	return row->is.region == PROFILE_SHARED;
+}
+
+/* Whether its region is a bare "shared", with no offsets */
+static inline bool names_all_shared(const struct row *row)
+{
+	return is_shared(row) && !row->is.min_length && row->is.max_length == PROFILE_OPEN &&
+	       !row->is.start && row->is.end == PROFILE_OPEN;
+}
+
 /* Zero it, then set @profile, which receives the rows. */
 struct profile_reader {
 	struct profile_parser parser;
@@ -32,8 +44,10 @@ char *profile_text(const struct profile *profile);
 /* Print to standard output; on a terminal, with control characters escaped. */
 void profile_show(struct profile *profile);
 bool profile_has(const struct profile *profile, enum profile_action action);
-/* A copy without the rows of @action. */
-struct profile profile_without(const struct profile *profile, enum profile_action action);
+/* The same for only shared memory, or only private */
+bool profile_has_for(const struct profile *profile, enum profile_action action, bool shared);
+/* A copy without the rows that are @unwanted. */
+struct profile profile_without(const struct profile *profile, bool (*unwanted)(const struct row *));
 /* A copy in which each "auto" benefit is the one that is assumed at first. */
 struct profile profile_unlearned(const struct profile *profile);
 
