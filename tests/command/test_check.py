@@ -137,6 +137,9 @@ class Check(CommandTest):
             ("huge,mmap:1M-2M,,,1ms", "mmap:3M-,,", "no huge row"),
             ("huge,mmap:1G:0,,,1ms", "mmap:1G:1,,", "no huge row"),
             ("huge,mmap:1M-,,,0 huge,,,,1ms", "mmap:1G:1,0,2M", "a huge row of 0"),
+            ("huge,,,,1ms", "shared,,", "no huge row"),
+            ("huge,shared,,,1ms", "any,,", "no huge row"),
+            ("huge,shared:1G,,,1ms", "shared:2G-,,", "no huge row"),
             ("huge,,,,1ms stall,,,,0", "any,,", "a stall row of 0"),
             ("huge,,,,1ms stall,heap,,,1ms stall,,,,0", "data,,", "a stall row of 0"),
             ("huge,,,,1ms bloat,heap,,,0%", "heap,0,1G", "a bloat row of 0"),
@@ -157,11 +160,15 @@ class Check(CommandTest):
             ("huge,,,,1ms stall,heap,,,50us stall,,,,0", "any,,"),
             ("huge,,,,1ms bloat,heap,0,1M,0%", "heap,,"),
             ("huge,,,,1ms density,heap,,,95%", "any,,"),
+            ("huge,,,,1ms density,,,,auto huge,shared,,,1ms", "shared,,"),
+            ("huge,,,,0 huge,shared,,,1ms bloat,shared,,,0%", "shared:1G,,"),
+            ("stall,shared,,,0 huge,,,,1ms", "any,,"),
         ):
             with self.subTest(rows):
                 result = self.check("\n".join([*rows.split(), f"density,{region},auto"]))
                 self.assertEqual((result.returncode, result.stderr), (0, ""))
-        self.assertEqual(self.cbmm("check", "latency").stderr, "")
+        for preset in "latency", "auto":
+            self.assertEqual(self.cbmm("check", preset).stderr, "")
 
     def test_messages_hold_no_control_characters(self):
         result = self.cbmm("check", self.save(b"\x1b[2J\xff", name="é\x1b\n.csv"))

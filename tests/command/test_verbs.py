@@ -129,6 +129,7 @@ class Explaining(CommandTest):
     def test_vetoes_are_found_on_any_kernel(self):
         report = json.loads(self.cbmm("why", self.pid, self.address, "--json").stdout)
         codes = {finding["code"] for finding in report["vetoes"] + report["not_covered"]}
+        self.assertIn("region shared", report["not_covered"][0]["fix"])
         self.assertLessEqual({"prctl", "shared-memory"}, codes)
         self.assertIn("no-profile" if KERNEL_HAS_CBMM else "no-cbmm", codes)
 

@@ -18,11 +18,6 @@ static void use_for_a_while(const char *start, size_t length)
 	}
 }
 
-static const char *of_self(const char *verb)
-{
-	return cbmm(text("%s %d", verb, getpid()));
-}
-
 TEST_F(attach, load_show_list_and_clear)
 {
 	set(THP "enabled", "madvise");
@@ -182,6 +177,7 @@ TEST_F(attach, learned_profile_warms_the_next_start)
 	start = base_mapping();
 	use_for_a_while(start + LENGTH / 4, LENGTH / 4);
 	EXPECT_SAYS(of_self("why"), "[cold]");
+	EXPECT_OMITS(of_self("why"), "need a huge row above");
 	EXPECT_SAYS(of_self("stat --pid"), "The time saved is an estimate");
 
 	run_shell(text("cbmm show --learned %d >" SCRATCH "warm.csv", getpid()));

@@ -21,6 +21,11 @@ static inline const char *cbmm(const char *arguments)
 	return flowed;
 }
 
+static inline const char *of_self(const char *verb)
+{
+	return cbmm(text("%s %d", verb, getpid()));
+}
+
 /* From here on, the test and the commands that it runs are an ordinary user's. */
 static inline void drop_root(void)
 {

@@ -24,7 +24,7 @@ TEST_F(veto, none)
 		"no-cbmm", "mode-off", "mode-shadow", "model-off", "sysfs", "prctl", "no-profile",
 		"load-refused", "exe", "no-match", "earlier-row", "older-than-load", "madvise",
 		"stack", "too-small", "shared-memory", "file-memory", "dropped", "withheld",
-		"matches-little",
+		"matches-little", "shmem-enabled", "tmpfs-mount", "misaligned",
 	};
 	const char *output;
 

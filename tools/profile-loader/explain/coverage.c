@@ -5,7 +5,8 @@ static void cover(struct coverage *coverage, const struct subject *subject, stru
 {
 	coverage->named = row_addresses(&coverage->row->is, &subject->regions);
 	for_each(span, &coverage->named)
-		spans_add_inside(&coverage->matched, *span, &subject->anonymous);
+		spans_add_inside(&coverage->matched, *span,
+				 is_shared(coverage->row) ? &subject->shared : &subject->anonymous);
 	for_each(span, &coverage->matched)
 		spans_add_outside(&coverage->covered, *span, taken);
 	for_each(span, &coverage->covered)
@@ -35,5 +36,8 @@ struct coverages find_coverage(const struct subject *subject)
 	coverage = append(&coverages);
 	for_each(span, &subject->anonymous)
 		spans_add_outside(&coverage->covered, *span, &with_benefit);
+	if (subject->governs_shared)
+		for_each(span, &subject->shared)
+			spans_add_outside(&coverage->covered, *span, &with_benefit);
 	return coverages;
 }

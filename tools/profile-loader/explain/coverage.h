@@ -8,7 +8,7 @@
 struct coverage {
 	const struct row *row;	/* NULL for the memory that no huge row covers */
 	struct spans named;	/* the addresses that the row names, mapped or not */
-	struct spans matched;	/* of those, the private anonymous memory */
+	struct spans matched;	/* of those, its kind of memory: private anonymous, or shared */
 	struct spans covered;	/* of that, what no earlier row of its action took */
 };
 

@@ -76,13 +76,15 @@ static u64 add_rows(struct profile *profile, const struct region *region,
 static u64 add_learned_rows(struct profile *profile, const struct subject *subject,
 			    const struct stretches *stretches, const struct coverage *coverage)
 {
+	bool shared = is_shared(coverage->row);
 	/* A density row would change how a profile without one works. */
-	bool dense = profile_has(&subject->profile, PROFILE_DENSITY);
+	bool dense = profile_has_for(&subject->profile, PROFILE_DENSITY, shared);
 	u64 named = 0;
 
 	for_each(stretch, stretches)
 		for_each(region, &subject->regions)
-			if (span_size(overlap(region->span, stretch->span)))
+			if ((region->kind == PROFILE_SHARED) == shared &&
+			    span_size(overlap(region->span, stretch->span)))
 				named += add_rows(profile, region, stretch, coverage, dense);
 	return named;
 }

@@ -6,6 +6,8 @@
 
 static const char *request_text(const struct profile_row *row)
 {
+	const char *growth = row->region == PROFILE_SHARED ? "huge first touches only where dense" :
+							     "growth by steps";
 	double percent = 100.0 * row->share / PROFILE_WHOLE;
 
 	switch (row->action) {
@@ -22,8 +24,8 @@ static const char *request_text(const struct profile_row *row)
 		return format("eager paging, with a %g%% chance of use", percent);
 	case PROFILE_DENSITY:
 		if (row->share == PROFILE_AUTO)
-			return "growth by steps, with the density learned";
-		return format("growth by steps, expecting %g%% of a block to be touched", percent);
+			return format("%s, with the density learned", growth);
+		return format("%s, expecting %g%% of a block to be touched", growth, percent);
 	case PROFILE_NODE:
 		if (row->first_node == row->last_node)
 			return format("node %u", row->first_node);

@@ -37,6 +37,20 @@ static u64 wait_of(const struct record *decision)
 	       field_number(decision, "compact");
 }
 
+/* No value in a row brought this benefit, so advice to raise one would be wrong. */
+static bool is_learned(const struct record *decision)
+{
+	const char *reason = field_text(decision, "reason");
+
+	return field_number(decision, "learned") || same(reason, "cold") || same(reason, "unsampled");
+}
+
+/* Where shared memory is allowed no hole at all, a bloat row may not be the cause. */
+static bool bloat_row_helps(const struct record *decision)
+{
+	return !is_of_shared_memory(decision) || field_number(decision, "max_untouched");
+}
+
 char *further_needs(const struct record *decision)
 {
 	const char *reason = field_text(decision, "reason"), *supply = field_text(decision, "supply");
@@ -47,20 +61,23 @@ char *further_needs(const struct record *decision)
 	if (!same(field_text(decision, "verdict"), "decline") ||
 	    !(is_collapse(decision) || is_at(decision, "fault")))
 		return NULL;
-	if (!priced && field_number(decision, "benefit") <= field_number(decision, "cost"))
+	if (!priced && !is_learned(decision) &&
+	    field_number(decision, "benefit") <= field_number(decision, "cost"))
 		list_add(&needs, "a huge row above %s", time_text(row_that_pays(decision)));
 	if (!same(reason, "stall") && *field_text(decision, "stall") &&
 	    wait_of(decision) > field_number(decision, "stall"))
 		list_add(&needs, "a stall row above %s", time_text(wait_of(decision)));
 	if (!same(reason, "bloat") && is_collapse(decision) && *field_text(decision, "max_untouched") &&
 	    field_number(decision, "untouched") > field_number(decision, "max_untouched"))
-		list_add(&needs, "a bloat row of %llu%%",
-			 howmany(100 * field_number(decision, "untouched"), size));
+		list_add(&needs, "%s", !bloat_row_helps(decision) ? "its holes filled" :
+			 format("a bloat row of %llu%%",
+				howmany(100 * field_number(decision, "untouched"), size)));
 	if (!same(reason, "memory") && !same(supply, "in-place") &&
 	    field_number(decision, "headroom") < room)
 		list_add(&needs, "%s of memory to spare", size_text(room));
 	if (!same(reason, "shared") && field_number(decision, "shared"))
-		list_add(&needs, "an end to the block's sharing");
+		list_add(&needs, "an end to the block's %s",
+			 is_of_shared_memory(decision) ? "pins or mixed charges" : "sharing");
 	if (!same(reason, "swapped") && field_number(decision, "swap"))
 		list_add(&needs, "its pages back from swap");
 	/* Compaction is not considered for a page that is worth nothing. */
@@ -94,7 +111,8 @@ static char *first_margin(const struct record *decision)
 			      time_text(cost));
 	if (same(reason, "cost") && is_at(decision, "demote"))
 		return NULL;
-	if ((same(reason, "cost") || same(reason, "no-row")) && is_collapse(decision) && untouched)
+	if ((same(reason, "cost") || same(reason, "no-row")) && is_collapse(decision) && untouched &&
+	    !is_learned(decision))
 		return format("Only the touched part earns its share, so a huge row above %s would change that.",
 			      time_text(row_that_pays(decision)));
 	if (same(reason, "cost") && field_number(decision, "cpu_busy"))
@@ -111,6 +129,9 @@ static char *first_margin(const struct record *decision)
 	if (same(reason, "bloat") && size && is_review(decision))
 		return format("%s was unused and %s may be; a bloat row of %llu%% would have kept it.",
 			      size_text(untouched), size_text(limit), howmany(100 * untouched, size));
+	if (same(reason, "bloat") && !bloat_row_helps(decision))
+		return format("%s is in holes, and none may be; touching them would change that.",
+			      size_text(untouched));
 	if (same(reason, "bloat") && size)
 		return bloat_margin(untouched, limit, size);
 	if (same(reason, "memory"))

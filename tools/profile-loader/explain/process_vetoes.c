@@ -70,7 +70,7 @@ static void report_little_match(struct findings *findings, const struct gain *ga
 {
 	add_finding(findings, miss_codes[MISS_LITTLE],
 		    format("The huge rows name only %s of the %s that the process has. The rest gets no huge pages, or only what a last row for any memory gives.",
-			   size_text(gain->matched), size_text(gain->resident)),
+			   size_text(all_matched(gain)), size_text(all_resident(gain))),
 		    "Use the preset auto, or record the profile again with this program and its present input.");
 }
 

@@ -72,6 +72,25 @@ static const struct finding review_reasons[] = {
 	  "None is needed if this is rare. A density row with the share of a block that is really touched avoids such guesses, and a higher bloat row keeps them." },
 };
 
+/* Shared memory takes no steps, and its pages are the object's, not the process's. */
+static const struct finding shared_reasons[] = {
+	{ "no-row", "no row gives this shared memory a benefit",
+	  "If it is used heavily, add a huge row for the region shared that covers it." },
+	{ "sparse", "the block before this one is not full, so this one starts with base pages. That is normal under a density row",
+	  "None is needed: a block that fills is promoted in the background. For memory that always fills, a density row of 100% lets a first touch take a huge page." },
+	{ "stall", "the fault would wait longer than the stall row allows",
+	  "Raise the stall row for shared, or leave it: a block that pays is promoted in the background." },
+	{ "freed", "the block has holes, and the object has had one punched, so none is ever filled",
+	  "It can be collapsed once the program has touched all of the block." },
+	{ "shared", "pages of the block are pinned, or are charged to several cgroups",
+	  "It can be collapsed once the pin is gone. Let the processes that first touch an object be in one cgroup." },
+	{ "bloat",
+	  "the block has more holes than bloat allows, or has any while another cgroup is charged for it or the mapping is read-only",
+	  "Allow more with a bloat row for shared, if the memory can be spared; or give the profile to the process that writes the object." },
+	{ "memory", "the cgroup, the node or the tmpfs mount has too little to spare",
+	  "Raise the cgroup's memory.max or memory.high, or the mount's size=, or free memory." },
+};
+
 static const struct field submodels[] = {
 	{ "alloc", "allocation" },
 	{ "zero", "zeroing" },
@@ -86,6 +105,11 @@ static const struct field submodels[] = {
 bool is_review(const struct record *line)
 {
 	return same(field_text(line, "point"), "take-back");
+}
+
+bool is_of_shared_memory(const struct record *line)
+{
+	return *field_text(line, "object");
 }
 
 static bool is_growth(const struct record *line)
@@ -132,6 +156,8 @@ static struct finding reason_named(const struct record *line, const char *code)
 		found = find_code(step_reasons, ARRAY_SIZE(step_reasons), code);
 	else if (is_review(line))
 		found = find_code(review_reasons, ARRAY_SIZE(review_reasons), code);
+	else if (is_of_shared_memory(line))
+		found = find_code(shared_reasons, ARRAY_SIZE(shared_reasons), code);
 	else if (!same(field_text(line, "point"), "fault"))
 		found = find_code(collapse_reasons, ARRAY_SIZE(collapse_reasons), code);
 	found = found ?: find_code(reasons, ARRAY_SIZE(reasons), code);
@@ -232,7 +258,11 @@ static const char *evidence_text(const struct record *decision)
 
 char *decision_text(const struct record *decision)
 {
-	return format("%s at 0x%llx %s (%s).%s%s", size_text(field_number(decision, "size")),
-		      field_number(decision, "address"), verdict_text(decision),
+	const char *object = !is_of_shared_memory(decision) ? "" :
+			     format(", in a shared object of %s,",
+				    size_text(field_number(decision, "object")));
+
+	return format("%s at 0x%llx%s %s (%s).%s%s", size_text(field_number(decision, "size")),
+		      field_number(decision, "address"), object, verdict_text(decision),
 		      field_text(decision, "reason"), price_text(decision), evidence_text(decision));
 }

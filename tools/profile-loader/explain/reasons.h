@@ -8,6 +8,7 @@
 
 /* Whether this is about taking a guess back, where a grant is the bad news. */
 bool is_review(const struct record *line);
+bool is_of_shared_memory(const struct record *line);
 /* Such as "At page faults". */
 const char *point_text(const char *point);
 /* Each reason that a line of mm_decisions counts, with what would change it. */

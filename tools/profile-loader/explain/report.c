@@ -64,6 +64,7 @@ static void find_latest_decision(struct report *report)
 {
 	struct records recent = parse_records(read_text(CBMM_DEBUGFS "/decisions"));
 	u64 pid = machine_pid(report->subject->pid), address = report->address;
+	struct record *latest = NULL;
 
 	if (!pid) {
 		report->latest_hidden = recent.count;
@@ -72,7 +73,10 @@ static void find_latest_decision(struct report *report)
 	for_each(decision, &recent)
 		if (field_number(decision, "pid") == pid &&
 		    address - field_number(decision, "address") < field_number(decision, "size"))
-			report->latest = decision;
+			latest = decision;
+	if (latest)
+		mark_if_learned(report->subject, latest);
+	report->latest = latest;
 }
 
 static struct span aligned_around(u64 address, unsigned int order)
@@ -96,7 +100,7 @@ void report_on_address(struct report *report, const struct subject *subject, u64
 	find_process_vetoes(&report->vetoes, subject);
 	spans_add(&block, overlap(report->mapping->span, aligned_around(address, pmd_order())));
 	find_foreign_memory(&report->not_covered, subject, &block, false);
-	if (report->mapping->kind != MAPPING_ANONYMOUS)
+	if (!is_covered_kind(report->mapping))
 		return;
 
 	add_sections(report, aligned_around(address, 0));

@@ -100,7 +100,7 @@ void print_report_json(const struct report *report)
 	if (report->mapping) {
 		json_address("address", report->address);
 		json_span("mapping", report->mapping->span);
-		if (report->mapping->kind == MAPPING_ANONYMOUS)
+		if (is_covered_kind(report->mapping))
 			json_residency("block", &report->block);
 		if (report->latest)
 			json_decision("latest", report->latest);

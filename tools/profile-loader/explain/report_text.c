@@ -39,13 +39,19 @@ static void print_point(const struct record *line)
 	print_decision(4, "Latest: ", line);
 }
 
-/* Why a row that has memory has no decisions. */
-static const char *silence_text(const struct row *row, bool overruled)
+/* Why a row that has no veto has no decisions. */
+static const char *silence_text(const struct section *section, bool overruled)
 {
+	const struct row *row = section->row;
+
+	if (is_shared(row) && !section->spans.count)
+		return "The process maps no shared memory, or earlier rows cover it all.";
 	if (row->is.action == PROFILE_HUGE && !row->is.ns)
 		return "The value is 0, so this memory gets no such pages. Its decisions count as no-row, below.";
 	if (profile_kinds[row->is.action].is_limit)
 		return "This row is a limit. What it refuses is listed under the huge rows.";
+	if (is_shared(row) && row->is.action == PROFILE_DENSITY)
+		return "The first touches that this row keeps on base pages are listed under the huge rows, as sparse.";
 	if (overruled)
 		return "No decision yet; see above.";
 	if (row->is.action == PROFILE_DENSITY)
@@ -94,7 +100,7 @@ static void print_section(const struct report *report, const struct section *sec
 
 	if (!section->row || section->decisions.count || section->vetoes.count)
 		return;
-	print_paragraph(2, "", silence_text(section->row, report->vetoes.count));
+	print_paragraph(2, "", silence_text(section, report->vetoes.count));
 }
 
 static void print_address(const struct report *report)
@@ -108,7 +114,7 @@ static void print_address(const struct report *report)
 		if (region->span.start <= address && address < region->span.end)
 			printf("  A row would call it %s, offset 0x%llx.\n", region->name,
 			       address - region->origin);
-	if (mapping->kind == MAPPING_ANONYMOUS && kernel_has_cbmm())
+	if (is_covered_kind(mapping) && kernel_has_cbmm())
 		print_paragraph(2, "", format("Around it is a block of %s.%s",
 					      size_text(order_size(pmd_order())),
 					      residency_text(report, &report->block)));

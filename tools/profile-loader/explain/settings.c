@@ -6,7 +6,7 @@
 static void check_mode(struct findings *findings, const struct profile *profile)
 {
 	static const char fix[] = "As root: `echo on > " CBMM_SYSFS "/mode`";
-	bool has_density = profile && profile_has(profile, PROFILE_DENSITY);
+	bool has_density = profile && profile_has_for(profile, PROFILE_DENSITY, false);
 	const char *mode = cbmm_mode() ?: "";
 
 	if (same(mode, "off"))
@@ -67,7 +67,8 @@ static bool uses_order(const struct profile *profile, unsigned int order)
 	if (!profile)
 		return order == pmd_order();
 	for_each(row, &profile->rows)
-		if (row->is.action == PROFILE_HUGE && row->is.order == order && row->is.ns)
+		if (row->is.action == PROFILE_HUGE && row->is.order == order && row->is.ns &&
+		    !is_shared(row))
 			return true;
 	return false;
 }
@@ -84,12 +85,57 @@ void find_setting_vetoes(struct findings *findings, const struct profile *profil
 			check_page_size(findings, order);
 }
 
+void find_shmem_veto(struct findings *findings, const char *what, const struct shmem_mount *mount,
+		     bool sysv)
+{
+	struct thp_setting setting = shmem_setting(mount, sysv);
+
+	/* A kernel without the setting has no huge pages at all, which is reported elsewhere. */
+	if (!setting.value || !forbids_huge_pages(setting))
+		return;
+	if (setting.file)
+		add_finding(findings, "shmem-enabled",
+			    format("%s gets no huge pages under any profile, since %s is %s.", what,
+				   after(setting.file, THP_SYSFS "/"), setting.value),
+			    format("As root: `echo advise > %s`", setting.file));
+	else
+		add_finding(findings, "tmpfs-mount",
+			    format("%s gets no huge pages under any profile, since the tmpfs on %s has huge=never, the default.",
+				   what, mount->path),
+			    format("As root, where that is mounted: `mount -o remount,huge=advise %s`",
+				   mount->path));
+}
+
+/* A row such as the preset auto's is for whatever there may be, and would warn on most machines. */
+static bool counts_on_shared_memory(const struct profile *profile)
+{
+	for_each(row, &profile->rows)
+		if (is_shared(row) && row->is.action == PROFILE_HUGE && row->is.ns &&
+		    !(row->is.learned && names_all_shared(row)))
+			return true;
+	return false;
+}
+
+/* A row does not say which mount it is meant for, so any that allows huge pages will do. */
+static bool some_mount_allows_huge_pages(void)
+{
+	struct shmem_mounts mounts = shmem_mounts();
+
+	for_each(mount, &mounts)
+		if (!forbids_huge_pages(shmem_setting(mount, false)) ||
+		    !forbids_huge_pages(shmem_setting(mount, true)))
+			return true;
+	return false;
+}
+
 void warn_of_settings(const struct profile *profile)
 {
 	struct findings findings = {};
 
 	if (profile->rows.count)
 		find_setting_vetoes(&findings, profile);
+	if (counts_on_shared_memory(profile) && !some_mount_allows_huge_pages())
+		find_shmem_veto(&findings, "Shared memory", NULL, false);
 	for_each(finding, &findings)
 		warn("%s %s", finding->what, finding->fix);
 }

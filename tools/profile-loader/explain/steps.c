@@ -9,7 +9,7 @@
 static bool contains(const struct profile_row *outer, const struct profile_row *inner)
 {
 	if (outer->region == PROFILE_ANY)
-		return true;
+		return inner->region != PROFILE_SHARED;
 	return outer->region == inner->region &&
 	       outer->min_length <= inner->min_length && inner->max_length <= outer->max_length &&
 	       (outer->ordinal == PROFILE_OPEN || outer->ordinal == inner->ordinal) &&
@@ -36,7 +36,8 @@ static bool may_be_anywhere(const struct profile_row *row)
 static bool may_overlap(const struct profile_row *a, const struct profile_row *b)
 {
 	if (a->region != b->region)
-		return may_be_anywhere(a) || may_be_anywhere(b);
+		return a->region != PROFILE_SHARED && b->region != PROFILE_SHARED &&
+		       (may_be_anywhere(a) || may_be_anywhere(b));
 	if (a->ordinal != b->ordinal && a->ordinal != PROFILE_OPEN && b->ordinal != PROFILE_OPEN)
 		return false;
 	return !lies_below(a, b) && !lies_below(b, a);
@@ -69,8 +70,10 @@ void find_step_veto(struct findings *findings, const struct profile *profile,
 		enum profile_action action;
 		const char *example;
 	} needs[] = { { PROFILE_HUGE, "10ms" }, { PROFILE_STALL, "50us" }, { PROFILE_BLOAT, "10%" } };
+	/* Shared memory has no steps for a limit to rule out. */
+	size_t count = is_shared(density) ? 1 : ARRAY_SIZE(needs);
 
-	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct row *row = deciding_row(profile, needs[i].action, density);
 		const char *name = profile_kinds[needs[i].action].name;
 
@@ -78,7 +81,8 @@ void find_step_veto(struct findings *findings, const struct profile *profile,
 		if (row ? !is_zero(&row->is) : needs[i].action != PROFILE_HUGE)
 			continue;
 		add_finding(findings, "no-steps",
-			    format("This density row gives no steps, since %s.",
+			    format("This density row %s, since %s.",
+				   is_shared(density) ? "has no effect" : "gives no steps",
 				   row ? format("its memory has a %s row of 0", name) :
 					 "no huge row gives its memory a benefit"),
 			    format("Give that memory a %s row above 0, such as %s.", name,

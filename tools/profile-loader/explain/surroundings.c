@@ -7,6 +7,7 @@
 #include "lib/machine.h"
 #include "lib/text.h"
 #include "parser_row.h"
+#include "settings.h"
 #include "surroundings.h"
 
 /* The smaller page sizes that are switched on, or off; or NULL. */
@@ -40,6 +41,24 @@ static u64 free_block_bytes(void)
 	return bytes;
 }
 
+static void print_shared_memory(void)
+{
+	const char *anonymous = shmem_setting(NULL, false).value, *sysv = shmem_setting(NULL, true).value;
+	struct shmem_mounts mounts = shmem_mounts();
+	char *allowed = NULL;
+
+	if (!anonymous)
+		return;
+	for_each(mount, &mounts) {
+		struct thp_setting setting = shmem_setting(mount, false);
+
+		if (mount->path && !forbids_huge_pages(setting))
+			list_add(&allowed, "%s (%s)", mount->path, setting.value);
+	}
+	printf("Huge pages for shared anonymous and memfd memory: %s; for SysV: %s\n", anonymous, sysv);
+	print_paragraph(0, "Huge pages on tmpfs: ", allowed ?: "on no mount");
+}
+
 void print_surroundings(void)
 {
 	const char *block = size_text(order_size(pmd_order()));
@@ -54,6 +73,7 @@ void print_surroundings(void)
 		printf("BPF model: %s\n", printable(model));
 	printf("Pages of %s: %s\n", block, thp_setting(pmd_order()).value ?: "not available");
 	printf("Smaller large pages: %s\n", smaller_sizes(true) ?: "none enabled");
+	print_shared_memory();
 	printf("Free in whole blocks of %s: %s\n", block, size_text(free_block_bytes()));
 }
 
@@ -95,6 +115,33 @@ static void check_pages(struct findings *notes)
 			    "Free some memory, or allow time for background promotion.");
 }
 
+static void check_shared_memory(struct findings *notes)
+{
+	struct thp_setting setting = shmem_setting(NULL, false);
+	struct shmem_mounts mounts = shmem_mounts();
+	const struct shmem_mount *posix = NULL;
+
+	if (!forbids_huge_pages(setting) && !same(setting.value, "advise"))
+		add_finding(notes, "shmem-always",
+			    "Shared memory that no profile governs gets huge pages whatever they cost.",
+			    format("If only governed memory should, as root: `echo advise > %s`",
+				   setting.file));
+
+	if (!same(setting.file, SHMEM_ENABLED)) {
+		find_shmem_veto(notes, "Shared anonymous and memfd memory", NULL, false);
+		find_shmem_veto(notes, "SysV memory", NULL, true);
+	} else {
+		find_shmem_veto(notes, "Shared anonymous, SysV and memfd memory", NULL, false);
+	}
+
+	/* The other mounts hold few files that are mapped. The last on a path hides the rest. */
+	for_each(mount, &mounts)
+		if (same(mount->path ?: "", "/dev/shm"))
+			posix = mount;
+	if (posix && !shmem_setting(posix, false).file)
+		find_shmem_veto(notes, "POSIX shared memory", posix, false);
+}
+
 static void check_tools(struct findings *notes)
 {
 	if (kernel_has_cbmm() && !geteuid() && access(CBMM_DEBUGFS "/stats", R_OK))
@@ -122,5 +169,6 @@ void find_surrounding_notes(struct findings *notes)
 	check_age(notes);
 	check_budgets(notes);
 	check_pages(notes);
+	check_shared_memory(notes);
 	check_tools(notes);
 }

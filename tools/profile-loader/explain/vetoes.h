@@ -13,7 +13,7 @@ void find_process_vetoes(struct findings *findings, const struct subject *subjec
 /* Why a row matches nothing, or cannot act on its memory inside @window. */
 void find_row_vetoes(struct findings *findings, const struct subject *subject,
 		     const struct coverage *coverage, struct span window);
-/* The shared and file mappings that overlap @where; if @notable, not the small ones or code. */
+/* The mappings in @where that are not governed; if @notable, not the small ones or code. */
 void find_foreign_memory(struct findings *findings, const struct subject *subject,
 			 const struct spans *where, bool notable);
 

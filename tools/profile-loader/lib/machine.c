@@ -36,8 +36,7 @@ bool node_has_memory(unsigned int node)
 	return found;
 }
 
-/* The word in brackets, in a file such as "always [madvise] never". */
-static char *read_choice(const char *path)
+char *read_choice(const char *path)
 {
 	char *text = read_text("%s", path);
 	char *bracket = text ? strchr(text, '[') : NULL;

@@ -20,6 +20,8 @@ static inline u64 order_size(unsigned int order)
 
 bool kernel_has_cbmm(void);
 bool node_has_memory(unsigned int node);
+/* The word in brackets, in a file such as "always [madvise] never"; or NULL. */
+char *read_choice(const char *path);
 /* "on", "shadow" or "off"; NULL if the kernel does not say. */
 char *cbmm_mode(void);
 /* The name of the loaded BPF model, or NULL. */

@@ -30,6 +30,23 @@ struct regions read_regions(pid_t pid)
 	return regions;
 }
 
+void add_shared_regions(struct regions *regions, const struct mappings *mappings)
+{
+	for_each(mapping, mappings) {
+		if (mapping->kind != MAPPING_SHARED)
+			continue;
+		*append(regions) = (struct region) {
+			.name = format("shared:0x%llx", mapping->object_size),
+			.kind = PROFILE_SHARED,
+			.span = mapping->span,
+			.origin = mapping->span.start - mapping->offset,
+			.first_length = mapping->object_size,
+			.length = mapping->object_size,
+			.ordinal = PROFILE_OPEN,
+		};
+	}
+}
+
 static u64 page_down(u64 bytes)
 {
 	return bytes & -order_size(0);
@@ -54,7 +71,7 @@ bool row_names_region(const struct profile_row *row, const struct region *region
 {
 	if (row->region != region->kind)
 		return false;
-	if (row->region != PROFILE_MMAP)
+	if (!profile_has_lengths(row->region))
 		return true;
 	if (row->ordinal != PROFILE_OPEN)
 		return row->ordinal == region->ordinal && length_matches(row, region->first_length);
@@ -69,6 +86,20 @@ static struct span offsets_from(const struct profile_row *row, u64 origin)
 	};
 }
 
+static struct span part_named(const struct profile_row *row, const struct region *region)
+{
+	struct span span = region->span;
+	u64 origin = region->origin;
+
+	if (region->kind != PROFILE_SHARED)
+		return overlap(span, offsets_from(row, origin));
+
+	/* An offset into an object may exceed the address, so that the origin has wrapped. */
+	span = overlap((struct span) { span.start - origin, span.end - origin }, offsets_from(row, 0));
+	return span_size(span) ? (struct span) { span.start + origin, span.end + origin } :
+				 (struct span) {};
+}
+
 struct spans row_addresses(const struct profile_row *row, const struct regions *regions)
 {
 	struct spans spans = {};
@@ -79,6 +110,6 @@ struct spans row_addresses(const struct profile_row *row, const struct regions *
 	}
 	for_each(region, regions)
 		if (row_names_region(row, region))
-			spans_add(&spans, overlap(region->span, offsets_from(row, region->origin)));
+			spans_add(&spans, part_named(row, region));
 	return spans;
 }

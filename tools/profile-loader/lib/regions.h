@@ -3,10 +3,10 @@
 #ifndef CBMM_REGIONS_H
 #define CBMM_REGIONS_H
 
+#include "mappings.h"
 #include "process.h"
-#include "spans.h"
 
-/* A line of mm_regions. */
+/* A line of mm_regions, or a mapping of shared memory, whose lengths are its object's. */
 struct region {
 	const char *name;
 	enum profile_region kind;
@@ -24,6 +24,7 @@ struct regions {
 };
 
 struct regions read_regions(pid_t pid);
+void add_shared_regions(struct regions *regions, const struct mappings *mappings);
 bool row_names_region(const struct profile_row *row, const struct region *region);
 /* The addresses that @row names, whatever is mapped there. */
 struct spans row_addresses(const struct profile_row *row, const struct regions *regions);

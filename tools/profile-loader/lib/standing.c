@@ -20,13 +20,21 @@ const char * const miss_codes[NR_MISSES] = {
 	[MISS_LITTLE]	= "matches-little",
 };
 
+static struct footprint read_footprint(const struct record *line, const char *prefix)
+{
+	return (struct footprint) {
+		.resident = field_number(line, format("%sresident", prefix)),
+		.huge = field_number(line, format("%shuge", prefix)),
+		.matched = field_number(line, format("%smatched", prefix)),
+		.hot = field_number(line, format("%shot", prefix)),
+		.hot_huge = field_number(line, format("%shot_huge", prefix)),
+	};
+}
+
 static void read_sizes(struct gain *gain, const struct record *line)
 {
-	gain->resident = field_number(line, "resident");
-	gain->huge = field_number(line, "huge");
-	gain->matched = field_number(line, "matched");
-	gain->hot = field_number(line, "hot");
-	gain->hot_huge = field_number(line, "hot_huge");
+	gain->private = read_footprint(line, "");
+	gain->shared = read_footprint(line, "shared_");
 	gain->zeroes = field_number(line, "zeroes");
 	gain->reserved = field_number(line, "reserved");
 }
@@ -63,12 +71,13 @@ static bool matches_all(const char *directory)
 	return row && after(row, "\nhuge,any,");
 }
 
-static bool matches_little(const struct record *gain)
+static bool matches_little(const struct record *line)
 {
-	u64 resident = field_number(gain, "resident");
+	struct gain gain;
 
-	return resident >= ENOUGH_BLOCKS * order_size(pmd_order()) &&
-	       field_number(gain, "matched") < resident / LITTLE_PART;
+	read_sizes(&gain, line);
+	return all_resident(&gain) >= ENOUGH_BLOCKS * order_size(pmd_order()) &&
+	       all_matched(&gain) < all_resident(&gain) / LITTLE_PART;
 }
 
 static enum miss miss_of(const struct standing *standing, const struct record *summary,
@@ -90,16 +99,13 @@ static enum miss miss_of(const struct standing *standing, const struct record *s
 	return MISS_NONE;
 }
 
-static bool read_process(pid_t proc_pid, struct standing *standing, bool with_gain)
+bool fill_standing(pid_t proc_pid, const struct record *summary, struct standing *standing,
+		   bool with_gain)
 {
 	char *directory = format("/proc/%d", proc_pid);
-	char *decisions = read_text("%s/mm_decisions", directory);
-	struct record summary, gain = {};
+	struct record gain = {};
 
 	*standing = (struct standing) { .pid = proc_pid };
-	if (!decisions)
-		return false;
-	summary = first_record(decisions);
 	if (with_gain) {
 		read_sizes(&standing->gain, gain_line(&gain, directory));
 		read_counts(&standing->gain, &gain);
@@ -107,13 +113,21 @@ static bool read_process(pid_t proc_pid, struct standing *standing, bool with_ga
 
 	standing->name = read_text("%s/comm", directory);
 	standing->cgroup = cgroup_of(directory);
-	standing->has_profile = field_number(&summary, "rows");
-	standing->governed = field_number(&summary, "governed");
-	standing->source_id = field_number(&summary, "cgroup");
+	standing->has_profile = field_number(summary, "rows");
+	standing->governed = field_number(summary, "governed");
+	standing->source_id = field_number(summary, "cgroup");
 	if (standing->source_id)
 		standing->source = cgroup_with_profile(standing->cgroup, standing->source_id);
-	standing->miss = miss_of(standing, &summary, &gain, directory);
+	standing->miss = miss_of(standing, summary, &gain, directory);
 	return standing->name;
+}
+
+static bool read_process(pid_t proc_pid, struct standing *standing, bool with_gain)
+{
+	char *decisions = read_text("/proc/%d/mm_decisions", proc_pid);
+	struct record summary = first_record(decisions);
+
+	return decisions && fill_standing(proc_pid, &summary, standing, with_gain);
 }
 
 bool read_standing(pid_t proc_pid, struct standing *standing)
@@ -156,13 +170,16 @@ static void add_process(struct standing *sum, const struct standing *process)
 {
 	sum->processes += process->governed;
 	sum->missed += process->miss != MISS_NONE;
-	sum->gain.resident += process->gain.resident;
-	sum->gain.huge += process->gain.huge;
-	sum->gain.matched += process->gain.matched;
-	sum->gain.hot += process->gain.hot;
-	sum->gain.hot_huge += process->gain.hot_huge;
+	sum->gain.private.resident += process->gain.private.resident;
+	sum->gain.private.huge += process->gain.private.huge;
+	sum->gain.private.matched += process->gain.private.matched;
+	sum->gain.private.hot += process->gain.private.hot;
+	sum->gain.private.hot_huge += process->gain.private.hot_huge;
 	sum->gain.zeroes += process->gain.zeroes;
 	sum->gain.reserved += process->gain.reserved;
+	/* The processes map the same pages, so the one that maps the most stands for all. */
+	if (process->gain.shared.resident > sum->gain.shared.resident)
+		sum->gain.shared = process->gain.shared;
 }
 
 struct standing cgroup_standing(const char *cgroup, const struct standings *processes)
@@ -195,6 +212,16 @@ struct standings cgroup_standings(const char *cgroup, const struct standings *pr
 		    (holds_one_of(*each, processes) && !access(cgroup_file(*each, "memory.stat"), F_OK)))
 			*append(&standings) = cgroup_standing(*each, processes);
 	return standings;
+}
+
+u64 all_resident(const struct gain *gain)
+{
+	return gain->private.resident + gain->shared.resident;
+}
+
+u64 all_matched(const struct gain *gain)
+{
+	return gain->private.matched + gain->shared.matched;
 }
 
 u64 faults_avoided(const struct gain *gain)

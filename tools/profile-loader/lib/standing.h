@@ -6,9 +6,14 @@
 #include "cgroups.h"
 #include "record.h"
 
+struct footprint {
+	u64 resident, huge, matched, hot, hot_huge;
+};
+
 /* The keys of mm_gain. The sizes are bytes now, and the rest have only grown. */
 struct gain {
-	u64 resident, huge, matched, hot, hot_huge, zeroes, reserved;
+	struct footprint private, shared;
+	u64 zeroes, reserved;
 	u64 pages_ahead, pages_unused, stalls_avoided, walks_saved_us, background_us;
 };
 
@@ -47,6 +52,9 @@ struct standings {
 
 /* False if the process has gone, or is not ours to look at. */
 bool read_standing(pid_t proc_pid, struct standing *standing);
+/* The same, given the first line of its mm_decisions */
+bool fill_standing(pid_t proc_pid, const struct record *summary, struct standing *standing,
+		   bool with_gain);
 /* The processes in and below @cgroup that are governed or missed; NULL stands for all. */
 struct standings process_standings(const char *cgroup);
 /* The same without their gains, which take a walk of each one's page tables. */
@@ -56,6 +64,9 @@ struct standing cgroup_standing(const char *cgroup, const struct standings *proc
 /* Those from @cgroup down that have a profile, or one of @processes. */
 struct standings cgroup_standings(const char *cgroup, const struct standings *processes);
 
+/* Private and shared together */
+u64 all_resident(const struct gain *gain);
+u64 all_matched(const struct gain *gain);
 u64 faults_avoided(const struct gain *gain);
 u64 memory_added(const struct gain *gain);
 /* An estimate, which may be below 0 */

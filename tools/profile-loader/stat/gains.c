@@ -2,6 +2,7 @@
 #include "explain/misses.h"
 #include "gains.h"
 #include "lib/json.h"
+#include "lib/machine.h"
 #include "lib/pids.h"
 #include "lib/process.h"
 #include "lib/text.h"
@@ -29,17 +30,24 @@ static char *title_of(const struct standing *standing)
 					 standing->cgroup);
 }
 
+static char *hot_text(const struct footprint *memory)
+{
+	return format("%10s %5s", size_text(memory->hot),
+		      memory->hot ? format("%.0f%%", 100.0 * memory->hot_huge / memory->hot) : "-");
+}
+
 static void print_line(const struct standing *standing)
 {
 	const struct gain *gain = &standing->gain;
 	double saved = seconds_saved(gain);
 
-	printf("%10s %5s %9llu %7llu %10s %10s %10s  %s\n", size_text(gain->hot),
-	       gain->hot ? format("%.0f%%", 100.0 * gain->hot_huge / gain->hot) : "-",
+	printf("%s %9llu %7llu %10s %10s %10s  %s\n", hot_text(&gain->private),
 	       faults_avoided(gain), gain->stalls_avoided, size_text(memory_added(gain)),
 	       time_text(1000 * gain->background_us),
 	       format("%s%s", saved < 0 ? "-" : "", time_text(1e9 * (saved < 0 ? -saved : saved))),
 	       title_of(standing));
+	if (gain->shared.hot || gain->shared.resident >= order_size(pmd_order()))
+		printf("%-71s and shared memory\n", hot_text(&gain->shared));
 }
 
 void print_gains(const struct gains *gains)
@@ -58,6 +66,14 @@ void print_gains(const struct gains *gains)
 			       miss_summaries[standing->miss]);
 }
 
+static void json_footprint(const char *prefix, const struct footprint *memory)
+{
+	json_number(format("%sresident", prefix), memory->resident);
+	json_number(format("%shuge", prefix), memory->huge);
+	json_number(format("%shot", prefix), memory->hot);
+	json_number(format("%shot_huge", prefix), memory->hot_huge);
+}
+
 static void json_standing(const struct standing *standing)
 {
 	const struct gain *gain = &standing->gain;
@@ -73,10 +89,8 @@ static void json_standing(const struct standing *standing)
 		json_number("missed_processes", standing->missed);
 	}
 	json_string("cgroup", standing->cgroup);
-	json_number("resident", gain->resident);
-	json_number("huge", gain->huge);
-	json_number("hot", gain->hot);
-	json_number("hot_huge", gain->hot_huge);
+	json_footprint("", &gain->private);
+	json_footprint("shared_", &gain->shared);
 	json_number("faults_avoided", faults_avoided(gain));
 	json_number("stalls_avoided", gain->stalls_avoided);
 	json_number("memory_added", memory_added(gain));
@@ -104,6 +118,8 @@ static const struct metric {
 } metrics[] = {
 	{ "hot_bytes", "gauge", "Memory that is in use, or that a row gives a benefit." },
 	{ "hot_huge_bytes", "gauge", "Hot memory in huge pages." },
+	{ "shared_hot_bytes", "gauge", "The same as hot_bytes, for shared memory. Do not sum it." },
+	{ "shared_hot_huge_bytes", "gauge", "Hot shared memory in huge pages. Do not sum it." },
 	{ "added_bytes", "gauge", "Memory in large pages that is unmapped or holds only zeroes." },
 	{ "faults_avoided", "gauge", "Pages mapped before their first touch, less those found unused." },
 	{ "stalls_avoided_total", "counter", "Huge pages that no fault waited for." },
@@ -114,7 +130,8 @@ static const struct metric {
 static double metric_value(size_t index, const struct gain *gain)
 {
 	const double values[] = {
-		gain->hot, gain->hot_huge, memory_added(gain), faults_avoided(gain),
+		gain->private.hot, gain->private.hot_huge, gain->shared.hot, gain->shared.hot_huge,
+		memory_added(gain), faults_avoided(gain),
 		gain->stalls_avoided, gain->background_us / 1e6, seconds_saved(gain),
 	};
 
