@@ -24,6 +24,19 @@ from validate.workload import extent
 BLOCK = 2 * MIB
 PATIENCE_S = 30
 SIZE_64K = Path("/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled")
+SHMEM_ENABLED = Path("/sys/kernel/mm/transparent_hugepage/shmem_enabled")
+
+
+def choose(test, setting, value):
+    test.addCleanup(setting.write_text, re.search(r"\[(.*)]", setting.read_text())[1])
+    setting.write_text(value)
+
+
+def wait_until_huge(test, process, start, end, share, profile):
+    deadline = time.monotonic() + PATIENCE_S
+    while huge_bytes(process.pid, start, end) < share * (end - start):
+        test.assertLess(time.monotonic(), deadline, profile)
+        time.sleep(0.2)
 
 
 class Recorded(TestCase):
@@ -41,10 +54,7 @@ class Recorded(TestCase):
             CBMM, "run", self.file(profile), "--", WORKLOAD, "-w", *arguments
         )
         start, end = extent(parts["hot"])
-        deadline = time.monotonic() + PATIENCE_S
-        while huge_bytes(process.pid, start, end) < 0.95 * (end - start):
-            self.assertLess(time.monotonic(), deadline, profile)
-            time.sleep(0.2)
+        wait_until_huge(self, process, start, end, 0.95, profile)
         settle(lambda: huge_bytes(process.pid), 2)
         start, end = extent(parts["sparse"])
         self.assertEqual(huge_bytes(process.pid, start + border, end - border), 0, profile)
@@ -102,10 +112,7 @@ class ReservedHeap(RecordedQuickly):
         start, end = extent(extents["hot"])
         regions = Path(f"/proc/{process.pid}/mm_regions").read_text()
         self.assertIn(f"region=mmap:{256 * MIB:#x}:0 start={start:#x}", regions)
-        deadline = time.monotonic() + PATIENCE_S
-        while huge_bytes(process.pid, start, end) < 0.75 * (end - start):
-            self.assertLess(time.monotonic(), deadline, profile.read_text())
-            time.sleep(0.2)
+        wait_until_huge(self, process, start, end, 0.75, profile.read_text())
 
     def test_it_is_named_by_its_reservation_without_the_kernels_help(self):
         parts = ("hot:32/256", "sparse:200")
@@ -119,6 +126,16 @@ class ReservedHeap(RecordedQuickly):
         young = ("sparse:16/256", "cold:4")
         profile = self.record("--interval", 0.05, "--", WORKLOAD, "-s", 1, *young)
         self.check_heap(profile, "hot:32/256")
+
+
+class SharedMemory(RecordedQuickly):
+    def test_the_dense_object_becomes_huge_and_the_sparse_one_does_not(self):
+        choose(self, SHMEM_ENABLED, "advise")
+        parts = ("-S", "hot:24", "sparse:96")
+        profile = self.record("--interval", 0.05, "--", WORKLOAD, "-s", 2, *parts)
+        process, extents = self.under(profile, *parts)
+        wait_until_huge(self, process, *extent(extents["hot"]), 0.9, profile.read_text())
+        self.assertEqual(huge_bytes(process.pid, *extent(extents["sparse"])), 0)
 
 
 class Attached(RecordedQuickly):
@@ -135,8 +152,7 @@ class Attached(RecordedQuickly):
         self.check_peak(self.attach(*parts), *parts)
 
     def test_pages_that_came_with_larger_ones_are_not_taken_for_touched(self):
-        self.addCleanup(SIZE_64K.write_text, re.search(r"\[(.*)]", SIZE_64K.read_text())[1])
-        SIZE_64K.write_text("always")
+        choose(self, SIZE_64K, "always")
         profile = self.attach("-g", "sparse:64")
         SIZE_64K.write_text("madvise")
         self.check_peak(profile, "-g", "sparse:64")

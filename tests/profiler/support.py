@@ -55,8 +55,8 @@ class Rows:
 
 def matches(region, kind, length, ordinal):
     name, *numbers = region.split(":")
-    if not numbers or kind != "mmap":
-        return name in ("any", kind)
+    if name != kind or not numbers:
+        return name == kind or (name == "any" and kind != "shared")
     low, dash, high = numbers[0].partition("-")
     high = high if dash else low
     in_range = int(low or "0", 16) <= length and (not high or length <= int(high, 16))

@@ -4,9 +4,12 @@
 import ctypes
 import mmap
 import os
+import subprocess
+import sys
+import tempfile
 from contextlib import closing
 
-from cbmm_profiler.record.memory import Program
+from cbmm_profiler.record.memory import Program, shared_mappings
 from cbmm_profiler.record.pagemap import Pagemap
 from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.regions import Name, Region, divide
@@ -21,6 +24,45 @@ def private_memory(size):
     memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE | MAP_NORESERVE)
     memory.madvise(mmap.MADV_NOHUGEPAGE)
     return memory, ctypes.addressof(ctypes.c_char.from_buffer(memory))
+
+
+class SharedObjects(TestCase):
+    SIZE = 14 * MIB
+    # Maps the object from its second page on, writes every other page, and waits.
+    OTHER = """if 1:
+        import mmap, sys
+        memory = mmap.mmap(int(sys.argv[1]), 8 << 20, offset=4096)
+        memory[::8192] = bytes(1024)
+        print(flush=True)
+        sys.stdin.read()"""
+
+    def scan(self, *pids):
+        objects = {}
+        programs = [Program(pid, "", objects=objects) for pid in pids]
+        for program in programs:
+            program.scan(read_status(program.pid))
+        return [m for m in shared_mappings(programs) if m.name.length == self.SIZE]
+
+    def test_a_block_is_as_full_as_all_processes_make_it(self):
+        file = self.enterContext(os.fdopen(os.memfd_create("test"), "r+b"))
+        file.truncate(self.SIZE)
+        memory = self.enterContext(mmap.mmap(file.fileno(), self.SIZE))
+        memory[: 4 * MIB : 2 * PAGE] = bytes(512)
+        command = [sys.executable, "-c", self.OTHER, str(file.fileno())]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, pass_fds=[file.fileno()], **pipes) as other:
+            other.stdout.readline()
+            (whole,) = self.scan(os.getpid(), other.pid)
+        touched = {block.address // MIB: block.touched for block in whole.blocks.values()}
+        self.assertEqual(touched, {0: 512, 2: 512, 4: 256, 6: 256})
+
+    def test_only_shared_mappings_of_a_tmpfs_file_count(self):
+        file = self.enterContext(tempfile.NamedTemporaryFile(dir="/dev/shm"))
+        file.truncate(self.SIZE)
+        for sharing, expected in (mmap.MAP_PRIVATE, 0), (mmap.MAP_SHARED, 1):
+            with mmap.mmap(file.fileno(), 4 * MIB, sharing) as memory:
+                memory[0] = 1
+                self.assertEqual([m.guessed for m in self.scan(os.getpid())], [False] * expected)
 
 
 class Pages(TestCase):

@@ -29,6 +29,14 @@ class Launch(TestCase):
         self.assertFalse(rows.huge_at_fault(8 * MIB))
         self.assertTrue(rows.grows_by_steps(1 << 40))
         self.assertIn("fill_s=", done.stderr)
+        self.assertIsNone(rows.value("huge", kind="shared"))
+
+    def test_shared_memory_gets_rows_of_its_own(self):
+        profile = self.succeed(*RECORD, "--", WORKLOAD, "-S", "-s", 1, "hot:16", "sparse:128")
+        rows = Rows(profile)
+        self.assertGreater(rows.value("huge", 16 * MIB, kind="shared"), 0)
+        self.assertFalse(rows.huge_at_fault(128 * MIB, kind="shared"))
+        self.assertNotIn("mmap:", "".join(rows.lines))
 
     def test_sparse_memory_alone_is_not_helped(self):
         link = self.scratch / "link"

@@ -23,7 +23,8 @@ def mapping(*parts, ordinal=0, kind="mmap", extra=0):
         for _ in range(mib // 2):
             block = Block(len(blocks) * 2 * MIB, 512, touched, clustered, False, 1, heat)
             blocks[len(blocks)] = block
-    name = Name(kind, len(blocks) * 2 * MIB + extra, ordinal) if kind == "mmap" else Name(kind)
+    sized = kind in ("mmap", "shared")
+    name = Name(kind, len(blocks) * 2 * MIB + extra, ordinal) if sized else Name(kind)
     return Mapping(name, 0, blocks=blocks)
 
 
@@ -40,6 +41,17 @@ def rows_for(*mappings, stall_ns=None, seen_everything=True, on_base_pages=True)
     profile = Profile()
     RowWriter(profile, list(mappings), COSTS, stall_ns).write(seen_everything, on_base_pages)
     return Rows(profile.text())
+
+
+class SharedObjects(TestCase):
+    def test_they_get_rows_by_size_and_offset_that_cover_nothing_private(self):
+        parts = mapping((HOT, 32), (SPARSE, 96), kind="shared", ordinal=None)
+        rows = rows_for(parts, mapping((HOT, 16), kind="shared", ordinal=None))
+        self.assertTrue(rows.huge_at_fault(128 * MIB, kind="shared"))
+        self.assertEqual(rows.value("huge", 128 * MIB, 64 * MIB, kind="shared"), 0)
+        self.assertTrue(rows.huge_at_fault(18 * MIB, kind="shared"))
+        self.assertTrue(rows.grows_by_steps(1 << 40, kind="shared"))
+        self.assertIsNone(rows.value("huge", 16 * MIB))
 
 
 class Regions(TestCase):

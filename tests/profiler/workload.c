@@ -2,7 +2,7 @@
 /*
  * A program whose use of memory is known, for the profiler's tests and validations.
  *
- * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-e] [-w] [-l]
+ * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-S] [-e] [-w] [-l]
  *	    KIND:MIB[/MIB]...
  *
  * It maps each part, and then loads from the hot ones in a thread.
@@ -18,6 +18,7 @@
  *   -g		keep the mappings apart with guards
  *   -f		do it all in a child whose parent exits, like a daemon
  *   -H		ask for huge pages with madvise()
+ *   -S		use shared anonymous memory
  *   -e		empty the TLB between batches of loads
  *   -w		at the end, wait for standard input to close
  *   -l		at the end, go on loading until killed, as with -e
@@ -52,6 +53,7 @@ static struct part {
 
 static int part_count;
 static const char *pattern = "random";
+static int sharing = MAP_PRIVATE;
 static double seconds;
 static long long loads;
 static bool emptying_tlb;
@@ -71,8 +73,7 @@ static double now(clockid_t clock)
 
 static char *map(size_t size, int protection)
 {
-	char *memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-			    -1, 0);
+	char *memory = mmap(NULL, size, protection, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (memory == MAP_FAILED)
 		err(1, "mmap");
@@ -196,12 +197,13 @@ int main(int argc, char **argv)
 	char *shared, *rest;
 	int option;
 
-	while ((option = getopt(argc, argv, "s:n:p:1gfHewl")) != -1) {
+	while ((option = getopt(argc, argv, "s:n:p:1gfHSewl")) != -1) {
 		if (option == '?')
 			return 2;
 		flag[option] = true;
 		seconds = option == 's' ? strtod(optarg, NULL) : seconds;
 		loads = option == 'n' ? strtod(optarg, NULL) : loads;
+		sharing = option == 'S' ? MAP_SHARED : sharing;
 		pattern = option == 'p' ? optarg : pattern;
 	}
 	for (; optind < argc && part_count < MAX_PARTS; optind++, part_count++) {

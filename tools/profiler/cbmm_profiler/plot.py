@@ -62,7 +62,7 @@ def read_benefits(path: Path, mhz: float | None) -> Benefits:
 
 def region_end(region: str, rows: Benefits) -> int:
     """Where to stop drawing a range with an open end."""
-    one_length = re.fullmatch(r"mmap:(0x[0-9a-f]+)(:.*)?", region)
+    one_length = re.fullmatch(r"(?:mmap|shared):(0x[0-9a-f]+)(:.*)?", region)
     length = int(one_length[1], 16) if one_length else 0
     bounds = [bound for span, _ in rows for bound in (span.start or 0, span.end or 0)]
     lowest = min(span.start or 0 for span, _ in rows)

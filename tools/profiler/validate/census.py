@@ -20,8 +20,8 @@ MOST_RANGES = 1 << 17
 
 
 def ranges(pid: int, category: int, start: int = 0, end: int = USER_END) -> list[tuple[int, int]]:
-    """The anonymous pages in a category."""
-    wanted, unwanted = PAGE_IS_PRESENT | category, PAGE_IS_FILE | PAGE_IS_PFNZERO
+    """The pages in a category. Without a start, only the private anonymous ones."""
+    wanted, unwanted = PAGE_IS_PRESENT | category, PAGE_IS_PFNZERO | (0 if start else PAGE_IS_FILE)
     with closing(Pagemap(pid)) as pagemap:
         found = pagemap.scan(start, end, all_of=wanted, none_of=unwanted, most_runs=MOST_RANGES)
     assert len(found) < MOST_RANGES

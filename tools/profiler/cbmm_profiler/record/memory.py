@@ -3,10 +3,12 @@
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
 from ..units import BLOCK, BLOCK_PAGES, CLUSTER_PAGES, PAGE
+from .objects import Objects, SharedObject, object_of, shmem_devices
 from .pagemap import Pagemap
 from .processes import Status
 from .regions import UNNAMED, Name, Region, divide, guess_mapping, kernel_regions, with_reservations
@@ -49,6 +51,8 @@ class Mapping:
     guessed: bool = False
     # By the number of the aligned block.
     blocks: dict[int, Block] = field(default_factory=dict)
+    # Of which this is one process's view, with blocks by their number in the object.
+    shared: SharedObject | None = None
 
 
 @dataclass
@@ -88,17 +92,23 @@ class Program:
     # The most blocks that were at once whole and dense, and so could have been huge.
     dense_blocks: int = 0
     mappings: dict[str, Mapping] = field(default_factory=dict)
+    # Common to all the programs of a recording.
+    objects: Objects = field(default_factory=dict)
     _guesses: list[Region] = field(default_factory=list)
 
     def blocks(self) -> list[Block]:
         return [block for mapping in self.mappings.values() for block in mapping.blocks.values()]
 
+    def private_mappings(self) -> list[Mapping]:
+        return [mapping for mapping in self.mappings.values() if not mapping.shared]
+
     def scan(self, status: Status) -> Snapshot:
         with closing(Pagemap(self.pid)) as pagemap:
             smaps = read_smaps(self.pid)
-            vmas = parse_vmas(smaps)
+            vmas = parse_vmas(smaps, shmem_devices(self.pid))
+            private = [vma for vma in vmas if not vma.device]
             named = with_reservations(kernel_regions(self.pid), smaps, status)
-            pieces = [(vma, piece) for vma in vmas for piece in divide(vma, named, status)]
+            pieces = [(vma, piece) for vma in private for piece in divide(vma, named, status)]
             guessed = {piece.origin: piece.name.length for _, piece in pieces if piece.guessed}
             self._follow_guesses([guess_mapping(at, at + length) for at, length in guessed.items()])
             snapshot = Snapshot(self.pid, vmas, [])
@@ -111,13 +121,32 @@ class Program:
                     piece.start, piece.end, vma.shared > 0
                 ):
                     count = pages.count(1)
-                    snapshot.blocks.append(update_block(mapping, address, pages, count, vma))
+                    block = mapping.blocks.setdefault(address // BLOCK, Block(address, len(pages)))
+                    snapshot.blocks.append(update_block(block, address, pages, count, vma))
                     if vma.start <= address - address % BLOCK <= vma.end - BLOCK:
                         touched[address // BLOCK] += count
+            for vma in (vma for vma in vmas if vma.device):
+                snapshot.blocks += self._scan_object(pagemap, vma)
+        snapshot.blocks.sort(key=lambda block: block.address)
         dense = sum(count >= DENSE * BLOCK_PAGES for count in touched.values())
         self.dense_blocks = max(self.dense_blocks, dense)
         self.peak_resident = max(self.peak_resident, sum(vma.resident for vma in vmas))
         return snapshot
+
+    def _scan_object(self, pagemap: Pagemap, vma: Vma) -> Iterator[Block]:
+        shared = object_of(vma, self.objects)
+        shared.see_size(self.pid, vma)
+        if shared.size < BLOCK or not vma.resident:
+            return
+        view = self.mappings.setdefault(
+            f"shared:{id(shared)}@{vma.origin}", Mapping(UNNAMED, vma.origin, shared=shared)
+        )
+        for address, pages in pagemap.object_blocks(vma.start, vma.end, vma.origin):
+            number, lead = divmod(address - vma.origin, BLOCK)
+            bits = int.from_bytes(bytes(lead // PAGE) + pages, "little")
+            shared.touched[number] = shared.touched.get(number, 0) | bits
+            block = view.blocks.setdefault(number, Block(address, len(pages)))
+            yield update_block(block, address, pages, pages.count(1), vma)
 
     def _mapping(self, piece: Region) -> Mapping:
         mapping = self.mappings.get(piece.identity)
@@ -147,10 +176,24 @@ class Program:
         self._guesses = guesses
 
 
-def update_block(mapping: Mapping, address: int, pages: bytes, count: int, vma: Vma) -> Block:
-    block = mapping.blocks.get(address // BLOCK)
-    if block is None:
-        block = mapping.blocks[address // BLOCK] = Block(address, len(pages))
+def shared_mappings(programs: list[Program]) -> list[Mapping]:
+    """One for each object, addressed by offset, with what all the programs did to it."""
+    merged: dict[SharedObject, Mapping] = {}
+    for view in (mapping for program in programs for mapping in program.mappings.values()):
+        if not (shared := view.shared):
+            continue
+        whole = merged.setdefault(shared, Mapping(Name("shared", shared.size), 0, shared.guessed))
+        for number, seen in view.blocks.items():
+            touched = shared.touched[number].bit_count()
+            pages = max(touched, min(BLOCK, shared.size - number * BLOCK) // PAGE)
+            # There are no smaller large pages for it, so a block is its own cluster.
+            block = whole.blocks.setdefault(number, Block(number * BLOCK, pages, touched, pages))
+            block.tlb_ns += seen.tlb_ns * seen.touched / touched
+            block.maybe_huge |= seen.maybe_huge
+    return [mapping for mapping in merged.values() if mapping.blocks]
+
+
+def update_block(block: Block, address: int, pages: bytes, count: int, vma: Vma) -> Block:
     if count >= block.touched:
         block.address, block.pages = address, len(pages)
     if count > block.touched:

@@ -17,8 +17,8 @@ from .usage import Fill, Usage
 from .zones import find_zones
 
 MOST_ORDINALS = 8
-# The kernel's limit
-MOST_RANGES = 64
+# The kernel allows 64 in all.
+MOST_RANGES = {"mmap": 56, "shared": 8}
 # A range reaches this far past the lengths seen, but keeps clear of lengths with another use.
 WIDENING, CLEARANCE = 1.5, 1.25
 # Heats are alike within this ratio, or within this share of the program's mean heat.
@@ -78,15 +78,15 @@ def zoned(region: str, mappings: list[Mapping], overall: Usage, length: int = 0)
     return groups
 
 
-def group_mappings(mappings: list[Mapping], overall: Usage) -> list[Group]:
-    """Groups in the order of their rows. Unnamed mappings are left out."""
+def group_mappings(mappings: list[Mapping], overall: Usage, sized: str) -> list[Group]:
+    """Groups in the order of their rows, less the unnamed. The kind `sized` goes by length."""
     touched = [mapping for mapping in mappings if mapping.blocks]
     specific = []
     for kind in ("data", "heap"):
         if members := [mapping for mapping in touched if mapping.name.kind == kind]:
             specific += zoned(kind, members, overall)
     by_length = defaultdict(list)
-    for mapping in (mapping for mapping in touched if mapping.name.kind == "mmap"):
+    for mapping in (mapping for mapping in touched if mapping.name.kind == sized):
         by_length[mapping.name.length].append(mapping)
 
     # Lengths that are untouched, or need offsets or ordinals, stay as None to keep ranges off them.
@@ -97,11 +97,11 @@ def group_mappings(mappings: list[Mapping], overall: Usage) -> list[Group]:
         if len(groups) > 1:
             specific += groups
         ladder.append((length, groups[0] if len(groups) == 1 else None))
-    return specific + join_lengths(ladder, overall)
+    return specific + join_lengths(ladder, overall, sized)
 
 
 def group_one_length(length: int, mappings: list[Mapping], overall: Usage) -> list[Group]:
-    region = f"mmap:{exact_size(length)}"
+    region = f"{mappings[0].name.kind}:{exact_size(length)}"
     by_ordinal = defaultdict(list)
     for mapping in mappings:
         by_ordinal[mapping.name.ordinal].append(mapping)
@@ -116,7 +116,7 @@ def group_one_length(length: int, mappings: list[Mapping], overall: Usage) -> li
     return zoned(region, mappings, overall, length)
 
 
-def join_lengths(ladder: list[tuple[int, Group | None]], overall: Usage) -> list[Group]:
+def join_lengths(ladder: list[tuple[int, Group | None]], overall: Usage, kind: str) -> list[Group]:
     """Merge neighbouring lengths that are used alike, and widen each range into its gaps."""
     runs: list[list[int]] = []
     for index, (_, group) in enumerate(ladder):
@@ -130,12 +130,12 @@ def join_lengths(ladder: list[tuple[int, Group | None]], overall: Usage) -> list
     groups = []
     for run in runs:
         shortest, longest = ladder[run[0]][0], ladder[run[-1]][0]
-        region = length_range(lengths[run[0]], shortest, longest, lengths[run[-1] + 2])
+        sizes = length_range(lengths[run[0]], shortest, longest, lengths[run[-1] + 2])
         members = [member for index in run if (member := ladder[index][1])]
         blocks = [block for member in members for block in member.blocks]
         mappings = [mapping for member in members for mapping in member.mappings]
-        groups.append(Group(Span(region), blocks, mappings, shortest, longest))
-    return sorted(groups, key=lambda group: -group.usage.pages)[:MOST_RANGES]
+        groups.append(Group(Span(f"{kind}:{sizes}"), blocks, mappings, shortest, longest))
+    return sorted(groups, key=lambda group: -group.usage.pages)[: MOST_RANGES[kind]]
 
 
 def length_range(below: float, shortest: int, longest: int, above: float) -> str:
@@ -145,4 +145,4 @@ def length_range(below: float, shortest: int, longest: int, above: float) -> str
         low, high = shortest, longest  # On another input, a neighbour could pass right over it.
     unit = MIB if shortest >= 8 * MIB else 16 * KIB
     low, high = min(shortest, round_up(int(low), unit)), max(longest, round_down(int(high), unit))
-    return f"mmap:{exact_size(low)}" + (f"-{exact_size(high)}" if high > low else "")
+    return exact_size(low) + (f"-{exact_size(high)}" if high > low else "")

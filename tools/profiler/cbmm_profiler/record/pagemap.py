@@ -29,6 +29,8 @@ def touched_table(required_if_present: int) -> bytes:
 # A page that was only read maps the zero page, which is present but never exclusive.
 TOUCHED_UNSHARED = touched_table(EXCLUSIVE)
 TOUCHED_SHARED = touched_table(0)
+# Even a read gives a shared object a page.
+TOUCHED_OBJECT = bytes(bool(flags & PRESENT) for flags in range(256))
 
 PAGEMAP_SCAN = 0xC0606610
 PAGE_IS_FILE, PAGE_IS_PRESENT, PAGE_IS_SWAPPED = 1 << 2, 1 << 3, 1 << 4
@@ -45,18 +47,30 @@ class Pagemap:
 
     def touched_blocks(self, start: int, end: int, shared: bool) -> Iterator[tuple[int, bytes]]:
         """For each touched block, clipped to the range: its address, and a 0 or 1 for each page."""
-        table = TOUCHED_SHARED if shared else TOUCHED_UNSHARED
+        return self._blocks(start, end, TOUCHED_SHARED if shared else TOUCHED_UNSHARED, 0)
+
+    def object_blocks(self, start: int, end: int, origin: int) -> Iterator[tuple[int, bytes]]:
+        """The same for a shared object, whose blocks count from its origin, aligned or not."""
+        return self._blocks(start, end, TOUCHED_OBJECT, origin)
+
+    def _blocks(
+        self, start: int, end: int, table: bytes, origin: int
+    ) -> Iterator[tuple[int, bytes]]:
+        def block_of(address: int) -> int:
+            return origin + round_down(address - origin, BLOCK)
+
         while start < end:
-            stop = min(end, round_down(start, BLOCK) + CHUNK)
+            stop = min(end, block_of(start) + CHUNK)
             pages = self._entries(start, stop)[ENTRY_BYTES - 1 :: ENTRY_BYTES].translate(table)
-            if shared and 1 in pages:
+            if table is TOUCHED_SHARED and 1 in pages:
                 pages = self._without_zero_pages(start, pages)
-            for block in range(round_down(start, BLOCK), stop, BLOCK):
+            for block in range(block_of(start), stop, BLOCK):
                 first = max(block, start)
                 part = pages[(first - start) // PAGE : (block + BLOCK - start) // PAGE]
                 if 1 in part:
                     yield first, part
             start = stop if 1 in pages or stop == end else self._skip_hole(stop, end)
+            start = block_of(start) if start < end else end
 
     def frames(self, start: int, end: int) -> list[int]:
         """The physical frame of each page, 0 if it is absent or we may not know."""
@@ -104,7 +118,7 @@ class Pagemap:
         return bytes(written)
 
     def _skip_hole(self, start: int, end: int) -> int:
-        """The next block with a page. Sanitizers and runtimes reserve terabytes."""
+        """The next page. Sanitizers and runtimes reserve terabytes."""
         in_use = PAGE_IS_PRESENT | PAGE_IS_SWAPPED
         try:
             runs = self.scan(start, end, any_of=in_use, most_runs=1, most_pages=1)
@@ -112,4 +126,4 @@ class Pagemap:
             if error.errno != errno.ENOTTY:
                 raise
             return start  # Before Linux 6.7 holes must be read.
-        return round_down(runs[0][0], BLOCK) if runs else end
+        return runs[0][0] if runs else end

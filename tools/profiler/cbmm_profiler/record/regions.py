@@ -14,7 +14,7 @@ from .smaps import Vma
 
 
 class Name(NamedTuple):
-    """kind is heap, data, mmap, or any for memory that no other region would match."""
+    """kind is heap, data, mmap, shared, or any for memory that no other region would match."""
 
     kind: str
     length: int = 0

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..costs import Costs
 from ..profile import ANYWHERE, Profile
-from ..units import NS_PER_S, PAGE, rough_size, rough_time
-from .memory import Program
+from ..units import BLOCK_PAGES, NS_PER_S, PAGE, rough_size, rough_time
+from .memory import Block, Mapping, Program, shared_mappings
 from .rows import RowWriter
 from .sampler import Recording
 from .usage import Fill, Usage
@@ -38,11 +38,20 @@ def main_programs(recording: Recording) -> list[Program]:
     return [program for program in recording.programs if program.executable in executables]
 
 
+def private_mappings(programs: list[Program]) -> list[Mapping]:
+    return [mapping for program in programs for mapping in program.private_mappings()]
+
+
+def blocks_of(mappings: list[Mapping]) -> list[Block]:
+    return [block for mapping in mappings for block in mapping.blocks.values()]
+
+
 def expectation(programs: list[Program], method: Method) -> str:
-    mappings = [mapping for program in programs for mapping in program.mappings.values()]
-    zones = [zone for mapping in mappings for zone in find_zones([mapping])]
+    zones = [zone for mapping in private_mappings(programs) for zone in find_zones([mapping])]
     clustered = [zone for zone in zones if Usage.of(zone.blocks).fill is Fill.CLUSTERED]
-    large = [b for p in programs if p.dense_blocks for b in p.blocks() if b.dense]
+    private = blocks_of(private_mappings([program for program in programs if program.dense_blocks]))
+    shared = [block for block in blocks_of(shared_mappings(programs)) if block.pages == BLOCK_PAGES]
+    large = [block for block in private + shared if block.dense]
     usage = Usage.of(large + [b for zone in clustered for b in zone.blocks if not b.dense])
     if not usage.touched:
         return "Huge pages will not help: no block of memory was 90% touched."
@@ -67,9 +76,9 @@ def provenance(recording: Recording, programs: list[Program], method: Method) ->
     system, costs, subject = os.uname(), method.costs, method.subject
     if len(subject) > LONGEST_DESCRIPTION:
         subject = subject[:LONGEST_DESCRIPTION] + "..."
-    mappings = [mapping for program in programs for mapping in program.mappings.values()]
-    guessed = Usage.of(b for m in mappings if m.guessed for b in m.blocks.values())
-    everything = Usage.of(block for program in programs for block in program.blocks())
+    mappings = private_mappings(programs)
+    guessed = Usage.of(blocks_of([mapping for mapping in mappings if mapping.guessed]))
+    everything = Usage.of(blocks_of(mappings))
     lines = [
         f"Recorded from: {subject}",
         f"{time.strftime('%Y-%m-%d')}, Linux {system.release} {system.machine}."
@@ -108,10 +117,18 @@ def make_profile(
         profile.comment(line)
 
     profile.executables(sorted({program.executable for program in programs}))
-    mappings = [mapping for program in programs for mapping in program.mappings.values()]
-    if any(mapping.blocks for mapping in mappings):
+
+    def write_rows(mappings: list[Mapping]) -> None:
         writer = RowWriter(profile, mappings, method.costs, stall_ns)
         writer.write(seen_everything=not recording.incomplete, on_base_pages=not recording.attached)
+
+    if blocks_of(private := private_mappings(programs)):
+        write_rows(private)
     else:
         profile.row("huge", ANYWHERE, "0")
+    if shared := shared_mappings(programs):
+        profile.comment(
+            'Shared memory needs "advise" in shmem_enabled, or huge=advise on its tmpfs mount.'
+        )
+        write_rows(shared)
     return profile, verdict

@@ -46,18 +46,22 @@ def proven_fill(group: Group, seen_everything: bool, on_base_pages: bool) -> Fil
 
 
 class RowWriter:
+    """For either private mappings or shared objects: no row covers both."""
+
     def __init__(
         self, profile: Profile, mappings: list[Mapping], costs: Costs, stall_ns: float | None
     ) -> None:
         self._profile, self._mappings, self._costs = profile, mappings, costs
+        self._shared = any(mapping.name.kind == "shared" for mapping in mappings)
+        self._all = Span("shared") if self._shared else ANYWHERE
+        self._noun = "shared memory" if self._shared else "memory"
         self._stall_ns = stall_ns
         self._step_stall_ns = STEP_STALL_NS if stall_ns is None else min(stall_ns, STEP_STALL_NS)
         self._stall = NO_STALL_LIMIT if stall_ns is None else rough_time(stall_ns)
         self._overall = Usage.of(b for mapping in mappings for b in mapping.blocks.values())
         self._fewest_pages = max(BLOCK_PAGES, SIGNIFICANT_SIZE * self._overall.touched)
-        self._groups = [
-            group for group in group_mappings(mappings, self._overall) if self._matters(group.usage)
-        ]
+        groups = group_mappings(mappings, self._overall, "shared" if self._shared else "mmap")
+        self._groups = [group for group in groups if self._matters(group.usage)]
 
     def write(self, seen_everything: bool, on_base_pages: bool) -> None:
         """Unless the program ran on base pages, a resident page may never have been touched."""
@@ -67,10 +71,10 @@ class RowWriter:
         dense = [group for group in self._groups if fills[group.span] is Fill.DENSE]
         at_fault = self._within_bloat_budget(dense)
         if seen_everything and on_base_pages and self._uniform():
-            self._profile.comment(f"All memory is used alike: {describe(self._overall)}.")
-            self._profile.row("huge", ANYWHERE, self._benefit(self._overall, BLOCK_PAGES))
+            self._profile.comment(f"All {self._noun} is used alike: {describe(self._overall)}.")
+            self._profile.row("huge", self._all, self._benefit(self._overall, BLOCK_PAGES))
             if self._stall_ns is not None:
-                self._profile.row("stall", ANYWHERE, self._stall)
+                self._profile.row("stall", self._all, self._stall)
             for group in self._groups:
                 if group.span in at_fault:
                     self._write_density(group.span, dense_share(group))
@@ -78,7 +82,7 @@ class RowWriter:
             for group in self._groups:
                 self._write_group(group, fills[group.span], group.span in at_fault)
             self._write_rest()
-        self._write_density(ANYWHERE, "auto")
+        self._write_density(self._all, "auto")
 
     def _matters(self, usage: Usage) -> bool:
         hot = usage.tlb_ns > SIGNIFICANT_HEAT * self._overall.tlb_ns
@@ -120,7 +124,8 @@ class RowWriter:
             profile.row("stall", span, self._stall)
         else:
             share = dense_share(group) if at_fault else scattered_share(group)
-            kind = "Dense" if at_fault else "Scattered" if share else "Grows by steps"
+            gradual = "Huge as its blocks fill" if self._shared else "Grows by steps"
+            kind = "Dense" if at_fault else "Scattered" if share else gradual
             profile.comment(f"{kind}: {describe(usage)}.")
             profile.row("huge", span, self._benefit(usage, BLOCK_PAGES))
             if at_fault:
@@ -138,9 +143,9 @@ class RowWriter:
         dense = [b for mapping in self._mappings for b in mapping.blocks.values() if b.dense]
         rest = Usage.of(block for block in dense if id(block) not in named)
         usage = rest if rest.touched >= self._fewest_pages else Usage.of(dense)
-        self._profile.comment("Any other memory becomes huge as its blocks fill.")
-        self._profile.row("huge", ANYWHERE, self._benefit(usage, BLOCK_PAGES))
-        self._profile.row("stall", ANYWHERE, rough_time(self._step_stall_ns))
+        self._profile.comment(f"Any other {self._noun} becomes huge as its blocks fill.")
+        self._profile.row("huge", self._all, self._benefit(usage, BLOCK_PAGES))
+        self._profile.row("stall", self._all, rough_time(self._step_stall_ns))
 
 
 def describe(usage: Usage) -> str:

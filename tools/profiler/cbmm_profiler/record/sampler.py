@@ -10,6 +10,7 @@ from pathlib import Path
 from ..messages import Progress
 from ..units import MIB, rough_size
 from .memory import Program, Snapshot
+from .objects import Objects
 from .pace import Pace, Size
 from .processes import OUT_OF_REACH, Status
 from .target import Attached, Target
@@ -36,6 +37,7 @@ class Sampler:
         self._target, self._tracker, self._pace = target, tracker, Pace(interval_s)
         self._recording = Recording(attached=isinstance(target, Attached))
         self._running: dict[int, tuple[Status, Program]] = {}
+        self._objects: Objects = {}
         self._sampled_at = time.monotonic()
         # The time that an attached process used before we came does not count.
         self._earlier = {s.pid: s for s in target.poll()} if isinstance(target, Attached) else {}
@@ -77,8 +79,8 @@ class Sampler:
         layout = (status.code_start, status.stack_start)
         execed = before and status.stack_start and layout != (before.code_start, before.stack_start)
         if program is None or execed:
-            executable = Path(f"/proc/{status.pid}/exe").readlink()
-            program = Program(status.pid, str(executable).removesuffix(" (deleted)"))
+            executable = str(Path(f"/proc/{status.pid}/exe").readlink()).removesuffix(" (deleted)")
+            program = Program(status.pid, executable, objects=self._objects)
         program.user_ns += status.user_ns - (before.user_ns if before else 0)
         program.system_ns += status.system_ns - (before.system_ns if before else 0)
         return program
@@ -102,7 +104,7 @@ class Sampler:
                 snapshots.append(program.scan(status))
             if first_scan and program.peak_resident:
                 recording.programs.append(program)
-        resident = sum(vma.resident for snapshot in snapshots for vma in snapshot.vmas)
+        resident = sum(vma.resident for s in snapshots for vma in s.vmas if not vma.device)
         recording.peak_resident = max(recording.peak_resident, resident)
         recording.samples += 1
         return snapshots

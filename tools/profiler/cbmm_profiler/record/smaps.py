@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The private anonymous VMAs of a process, and its total, from /proc/PID/smaps."""
+"""The private anonymous and shared VMAs of a process, and its total, from /proc/PID/smaps."""
 
+import os
 import re
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +14,13 @@ ANONYMOUS_VMA = re.compile(
     rb"((?:.*\n)*?)VmFlags:(.*)",
     re.MULTILINE,
 )
+SHARED_VMA = re.compile(
+    rb"^([0-9a-f]+)-([0-9a-f]+) ...s (\w+) (\w+):(\w+) (\d+) *(.*)\n((?:.*\n)*?)VmFlags:(.*)",
+    re.MULTILINE,
+)
 COUNTER = re.compile(
-    rb"^(Rss|Anonymous|Swap|Referenced|AnonHugePages|Shared_Clean|Shared_Dirty): +(\d+)",
+    rb"^(Rss|Anonymous|Swap|Referenced|AnonHugePages|ShmemPmdMapped|Shared_Clean|Shared_Dirty)"
+    rb": +(\d+)",
     re.MULTILINE,
 )
 
@@ -29,6 +36,11 @@ class Vma(NamedTuple):
     referenced: int
     huge: int
     shared: int
+    # Only for a mapping of a shared object. The origin is where its offset 0 would be.
+    device: int = 0
+    inode: int = 0
+    path: bytes = b""
+    origin: int = 0
 
 
 def _amounts(counters: bytes) -> dict[bytes, int]:
@@ -44,9 +56,31 @@ def read_smaps(pid: int) -> bytes:
     return Path(f"/proc/{pid}/smaps").read_bytes()
 
 
-def parse_vmas(smaps: bytes) -> list[Vma]:
+def _shared_vmas(smaps: bytes, devices: Container[int]) -> Iterator[Vma]:
+    for match in SHARED_VMA.finditer(smaps):
+        start, end, offset, major, minor = (int(number, 16) for number in match.groups()[:5])
+        inode, path, counters, flags = match.groups()[5:]
+        device, amount = os.makedev(major, minor), _amounts(counters)
+        if device in devices and b"nh" not in flags.split():
+            yield Vma(
+                start=start,
+                end=end,
+                is_heap=False,
+                resident=amount[b"Rss"],
+                swapped=0,
+                referenced=amount[b"Referenced"],
+                huge=amount[b"ShmemPmdMapped"],
+                shared=0,
+                device=device,
+                inode=int(inode),
+                path=path,
+                origin=start - offset,
+            )
+
+
+def parse_vmas(smaps: bytes, shmem_devices: Container[int]) -> list[Vma]:
     """The VMAs that a profile could make huge, in address order."""
-    vmas = []
+    vmas = list(_shared_vmas(smaps, shmem_devices))
     for match in ANONYMOUS_VMA.finditer(smaps):
         start, end, writable, name, counters, flags = match.groups()
         amount = _amounts(counters)
@@ -64,4 +98,4 @@ def parse_vmas(smaps: bytes) -> list[Vma]:
                 shared=amount[b"Shared_Clean"] + amount[b"Shared_Dirty"],
             )
         )
-    return vmas
+    return sorted(vmas)

@@ -107,7 +107,7 @@ class Sweep:
             raise failure("the first run did not end with status 0")
         programs = main_programs(outcome.recording)
         largest = max(programs, key=lambda program: program.peak_resident)
-        slices = cut_slices(list(largest.mappings.values()), self._count)
+        slices = cut_slices(largest.private_mappings(), self._count)
         if not slices:
             raise failure("huge pages will not help: no block of memory was 90% touched")
         if len(slices) < self._count:

@@ -8,6 +8,7 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 
 from ...units import BLOCK, PAGE
@@ -69,7 +70,9 @@ def range_to_watch(pid: int, block: Block) -> tuple[int, int]:
     """DAMON probes any address of a range, and takes an absent page for an idle one."""
     if not block.dense:
         with closing(Pagemap(pid)) as pagemap:
-            for start, pages in pagemap.touched_blocks(block.address, block.end, shared=True):
+            private = pagemap.touched_blocks(block.address, block.end, shared=True)
+            shared = pagemap.object_blocks(block.address, block.end, origin=block.address)
+            for start, pages in chain(private, shared):
                 page = start + PAGE * random.choice([i for i, there in enumerate(pages) if there])
                 return page, page + PAGE
     return block.address, block.end
