@@ -19,10 +19,12 @@ class Workload:
     script: str
     memory_mb: int = 1024
     vm_options: tuple[str, ...] = ()
-    # Those of guest/programs.sh, or of services/, that it runs.
+    # Those of guest/programs.sh or of services/ that it runs, or postgres.
     programs: tuple[str, ...] = ()
     # What follows `$launch`, if the workload is recorded as a whole
     command: str = ""
+    # Runs before memory is put into its state.
+    setup: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Case:
     def guest(self, recorded: Recorded | None = None) -> Guest:
         workload, memory, policy = self.workload, self.memory, self.policy
         steps = [memory.script, policy.script(), memory.late_script]
+        if workload.setup:
+            steps.insert(0, workload.setup)
         if policy.derive:
             assert recorded
             names = (workload.name,) if workload.command else workload.programs

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Gets what the measured programs need: packages, runtimes, the client and text."""
+"""Gets what the measured programs need: packages, runtimes, the client, text and tables."""
 
 import os
 import platform
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vm_harness import ROOT
 
+from . import cluster
 from .machine import HOST_PROGRAMS, SERVERS, SERVICES, BenchError, Machine, need_packages
 
 HOST_ARCH = platform.machine().replace("aarch64", "arm64")
@@ -57,6 +58,8 @@ def prepare(machine: Machine, programs: Collection[str], source: Path) -> None:
     if SERVERS.intersection(programs):
         need_packages("libhiredis-dev", "libmemcached-dev")
         machine.build_programs("client")
+    if "postgres" in programs:
+        cluster.prepare(machine)
     if "xz" in programs:
         machine.data.mkdir(exist_ok=True)
         (machine.data / "text").write_bytes(source_text(source, XZ_BYTES * machine.scale))

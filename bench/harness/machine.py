@@ -5,6 +5,7 @@ import argparse
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -25,6 +26,8 @@ HOST_PROGRAMS = {"redis": "redis-server", "memcached": "memcached", "xz": "xz"}
 SERVERS = {"redis", "memcached"}
 # Those that bench/services builds, each with the files whose libraries it needs
 SERVICES = {"go": (), "jvm": ("bin/java", "lib/server/libjvm.so"), "python": ("bin/python3",)}
+# Debian keeps each version here, and none of it on the PATH.
+POSTGRES_VERSIONS = Path("/usr/lib/postgresql")
 
 
 class BenchError(Exception):
@@ -40,7 +43,7 @@ class Guest:
     boot_options: str = ""
     clock: str = "instruction"
     vm_options: Sequence[str] = ()
-    # Those of guest/programs.sh, or of SERVICES, that it runs.
+    # Those of guest/programs.sh or of SERVICES that it runs, or postgres.
     programs: Sequence[str] = ()
 
 
@@ -63,6 +66,10 @@ class Machine(ABC):
     @property
     def services(self) -> Path:
         return self.build / self.arch / "bench-services"
+
+    @property
+    def cluster(self) -> Path:
+        return self.build / self.arch / f"bench-cluster-{self.scale}"
 
     @property
     def cbmm(self) -> Path:
@@ -92,6 +99,12 @@ class Machine(ABC):
         if subprocess.run(make, check=False).returncode:
             raise BenchError("the guest programs did not build")
 
+    def postgres_variables(self, guest: Guest) -> str:
+        """Shell that tells a guest of PostgreSQL where its programs and its data are."""
+        if "postgres" not in guest.programs:
+            return ""
+        return f"POSTGRES={postgres_home()}/bin CLUSTER={shlex.quote(str(self.cluster))}\n"
+
     def _digest(self, guest: Guest, kernel: bytes) -> str:
         """Changes whenever something changes that the guest's figures depend on."""
         script = whole_script(guest)
@@ -100,6 +113,8 @@ class Machine(ABC):
         files += [installed(file) for name, file in HOST_PROGRAMS.items() if name in guest.programs]
         for name in filter(SERVICES.__contains__, guest.programs):
             files += filter(Path.is_file, sorted((self.services / name).rglob("*")))
+        if "postgres" in guest.programs:
+            files += *postgres_programs(), self.cluster / "recipe"
         if "--tlb" in guest.vm_options:
             files += sorted((ROOT / "bench/tlb").glob("*.[ch]"))
         if not guest.stock:
@@ -141,7 +156,8 @@ class Emulator(Machine):
             *("--add", f"{self.programs}:/tmp/bench", *self._imports(guest), *guest.vm_options),
         ]
         places = "PROGRAMS=/tmp/bench SERVICES=/tmp/services DATA=/tmp/data WORK=/tmp/work"
-        script = f"{places} DISK=/disk SCALE=1\n{whole_script(guest)}"
+        script = f"{places} DISK=/disk SCALE=1\n"
+        script += self.postgres_variables(guest) + whole_script(guest)
         done = vm_harness.boot(self._image(guest), self.arch, options, script, build=self.build)
         if done.status:
             raise BenchError(f"the guest failed with status {done.status}\n{done.output}")
@@ -154,8 +170,12 @@ class Emulator(Machine):
             yield from ("--add", f"{self.data}:/tmp/data")
         for name in filter(SERVICES.__contains__, guest.programs):
             yield from ("--add", f"{self.services / name}:/tmp/services/{name}")
+        if "postgres" in guest.programs:
+            yield from ("--share", str(self.cluster))
         if "--host-root" in guest.vm_options:
             return
+        if "postgres" in guest.programs:
+            yield from _postgres_imports()
         for name in guest.programs:
             if name in HOST_PROGRAMS:
                 yield from ("--program", HOST_PROGRAMS[name])
@@ -178,8 +198,33 @@ def installed(program: str) -> Path:
     return Path(path)
 
 
+def postgres_servers() -> list[Path]:
+    return sorted(POSTGRES_VERSIONS.glob("[1-9][0-9]/bin/postgres"))
+
+
+def postgres_home() -> Path:
+    if not (servers := postgres_servers()):
+        raise BenchError(f"there is no PostgreSQL in {POSTGRES_VERSIONS}")
+    return servers[-1].parents[1]
+
+
+def postgres_programs() -> list[Path]:
+    return [postgres_home() / "bin" / name for name in ("postgres", "pgbench")]
+
+
+def _postgres_imports() -> Iterator[str]:
+    """The least with which the server starts, at the paths that are compiled into it"""
+    home = postgres_home()
+    zones = Path("/usr/share/postgresql", home.name, "timezonesets")
+    for path in *postgres_programs(), home / "lib/plpgsql.so", zones:
+        yield from ("--add", f"{path}:{path}")
+    for path in postgres_programs():
+        yield from ("--libraries-of", str(path))
+
+
 def whole_script(guest: Guest) -> str:
-    files = ["lib.sh"] if set(guest.programs) <= SERVICES.keys() else ["lib.sh", "programs.sh"]
+    in_matrix = set(guest.programs) - {*SERVICES, "postgres"}
+    files = ["lib.sh", "programs.sh"] if in_matrix else ["lib.sh"]
     library = "".join((GUEST_SOURCES / name).read_text() for name in files)
     return f"{library}{guest.script}\ncheck_held"
 

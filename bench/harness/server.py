@@ -26,6 +26,7 @@ SETTINGS = (
     "transparent_hugepage/khugepaged/pages_to_scan",
     "transparent_hugepage/khugepaged/*_millisecs",
     "transparent_hugepage/enabled",
+    "transparent_hugepage/shmem_enabled",
     "lru_gen/enabled",
     "cbmm/mode",
     "cbmm/models/*",
@@ -122,6 +123,7 @@ class Server(Machine):
             "SCALE": self.scale,
         }
         script = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in variables.items())
+        script += self.postgres_variables(guest)
         with (work / "output").open("wb") as output:
             shell = subprocess.Popen(
                 ["sh", "-c", script + whole_script(guest)],

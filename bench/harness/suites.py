@@ -10,6 +10,7 @@ from . import (
     matrix,
     overhead,
     paced,
+    postgres,
     services,
     tenants,
 )
@@ -17,7 +18,19 @@ from .cases import Case
 from .report import Table
 from .targets import Target
 
-SUITES = (services, learning, growth, copying, full_cache, tenants, paced, matrix, overhead, ageing)
+SUITES = (
+    services,
+    postgres,
+    learning,
+    growth,
+    copying,
+    full_cache,
+    tenants,
+    paced,
+    matrix,
+    overhead,
+    ageing,
+)
 
 CASES: list[Case] = [case for suite in SUITES for case in suite.CASES]
 TABLES: list[Table] = [table for suite in SUITES for table in suite.TABLES]
