@@ -266,9 +266,10 @@ static struct cbmm_terms read_shared_terms(struct cbmm_decision *d, struct mm_es
 	return terms;
 }
 
-/* For the first touch of a block of @object. Returns what the bloat row allows there. */
+/* For the first touch of a block, whose @mappers have these flags. Returns its bloat limit. */
 u32 cbmm_decide_shared_fault(struct cbmm_decision *d, struct mm_estimator *est,
-			     const struct vm_fault *vmf, struct mm_estimator_object *object)
+			     const struct vm_fault *vmf, struct mm_estimator_object *object,
+			     vm_flags_t mappers)
 {
 	unsigned long block = vmf->address & PMD_MASK;
 	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_FAULT, block, PMD_SIZE,
@@ -281,7 +282,7 @@ u32 cbmm_decide_shared_fault(struct cbmm_decision *d, struct mm_estimator *est,
 	};
 
 	in->populating = current->eager_range;
-	in->unsuitable = !cbmm_may_speculate(vmf->vma);
+	in->unsuitable = !cbmm_may_speculate(vmf->vma) || (mappers & VM_UFFD_MISSING);
 	in->freed = cbmm_was_punched(object->inode) ? in->pages : 0;
 	in->grows = terms.grows && !in->populating;
 	in->sparse = in->grows &&
@@ -415,7 +416,7 @@ static void read_shared_block(struct cbmm_decision *d, struct mm_estimator *est,
 		in->max_untouched = max_untouched(in, bloat);
 	if (in->untouched)
 		in->headroom = min(in->headroom, cbmm_mount_room(inode));
-	in->unsuitable = userfaultfd_armed(vma);
+	in->unsuitable = userfaultfd_armed(vma) || (vma->vm_flags & VM_LOCKED);
 	in->in_place = census->in_place;
 	if (object && !in->in_place)
 		cbmm_history_recall(&object->history, cbmm_object_offset(vma, in->address), in);
@@ -599,8 +600,9 @@ bool cbmm_decide_eager(struct cbmm_decision *d, struct mm_estimator *est,
 	return true;
 }
 
-/* For the calling thread, with all amounts in huge pages. */
-void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap)
+/* For the calling thread, which may be a process's @own. All amounts are huge pages. */
+void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap,
+			 bool own)
 {
 	unsigned long spare = cbmm_node_spare(node);
 	struct cbmm_inputs *in = begin(d, NULL, CBMM_POINT_PREZERO, 0, 0, node);
@@ -615,7 +617,8 @@ void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pool
 				       in->supply == CBMM_SUPPLY_STOCK ? stocked : available);
 	in->size = in->count * PMD_SIZE;
 	in->pages = in->size >> PAGE_SHIFT;
-	in->cpu_busy = other_task_runnable();
+	in->cpu_busy = own || other_task_runnable();
+	in->grows = own;
 	in->headroom = spare << PAGE_SHIFT;
 	in->unit_ns = cbmm_cost(node, CBMM_COST_PREZERO);
 	read_page_costs(in, PMD_ORDER);

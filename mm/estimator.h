@@ -25,7 +25,8 @@ void cbmm_decide_size(struct cbmm_decision *d, struct mm_estimator *est, struct 
 		      unsigned long orders);
 void cbmm_decide_pmd(struct cbmm_decision *d, struct mm_estimator *est, struct vm_fault *vmf);
 u32 cbmm_decide_shared_fault(struct cbmm_decision *d, struct mm_estimator *est,
-			     const struct vm_fault *vmf, struct mm_estimator_object *object);
+			     const struct vm_fault *vmf, struct mm_estimator_object *object,
+			     vm_flags_t mappers);
 unsigned long cbmm_small_orders(struct mm_estimator *est, struct vm_fault *vmf);
 u64 cbmm_stall_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
 u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned long end);
@@ -51,7 +52,8 @@ void cbmm_decide_supply(struct cbmm_decision *d, const struct cbmm_block *block,
 			const struct cbmm_order *order);
 void cbmm_decide_demotion(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
 			  int node, u64 worth_ns);
-void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap);
+void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pooled, u32 cap,
+			 bool own);
 void cbmm_decide_place(struct cbmm_decision *d, struct mm_estimator *est,
 		       const struct cbmm_binding *binding, const struct cbmm_row *row,
 		       unsigned long address, int order, int node);

@@ -219,8 +219,12 @@ static inline struct folio *mm_estimator_shmem_fault(struct vm_fault *vmf, unsig
 						       NULL;
 }
 
-/* A mount has no room for a page. Gives back what profiles added to its files. */
-void mm_estimator_shmem_full(struct super_block *sb);
+/* A file is refused a page with @err. Gives back what profiles added to its mount. */
+void mm_estimator_shmem_full(struct inode *inode, int err);
+/* write() has put @len bytes into this locked folio, at @offset in its file. */
+void mm_estimator_shmem_written(struct folio *folio, loff_t offset, size_t len);
+/* The bytes up to and including @last, or for -1 all the rest, have been removed. */
+void mm_estimator_shmem_truncated(struct inode *inode, loff_t start, loff_t last);
 /* Does this locked and unmapped folio hold pages that a profile added, and nobody used? */
 bool mm_estimator_shmem_unused(struct folio *folio);
 

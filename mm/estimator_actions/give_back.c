@@ -28,7 +28,8 @@ struct request {
 	enum cbmm_pressure pressure;
 	struct mem_cgroup *memcg;	/* that is short of memory, or NULL */
 	nodemask_t nodes;		/* likewise */
-	struct super_block *shared_mount;	/* or, that is short of room */
+	struct inode *cramped;		/* or, a file that finds no room in its mount */
+	bool over_quota;		/* but only for its user or group */
 	u64 asker;			/* stands for those two; 0 in the last resort */
 	unsigned long wanted;
 	unsigned long freed;
@@ -198,32 +199,68 @@ static bool give_back_shared_block(struct request *request, struct inode *inode,
 	return done;
 }
 
-/* False once the request is over. */
-static bool give_back_shared(struct mm_estimator_object *object, void *data)
+/* From *@block on. False, with that where it stopped, once the request is over. */
+static bool give_back_shared_blocks(struct request *request, struct mm_estimator_object *object,
+				    unsigned long *block)
 {
-	struct request *request = data;
-	bool gentle = request->pressure == CBMM_PRESSURE_GENTLE;
-	unsigned long block, now = jiffies;
 	void *entry;
 
-	if ((request->shared_mount && request->shared_mount != object->inode->i_sb) ||
-	    (gentle && now < READ_ONCE(object->give_back_at)))
-		return spend(request, 1);
-	xa_for_each_start(&object->guesses, block, entry,
-			  gentle ? READ_ONCE(object->give_back_cursor) : 0) {
-		if (gentle)
-			WRITE_ONCE(object->give_back_cursor, block);
+	for (; (entry = xa_find(&object->guesses, block, ULONG_MAX, XA_PRESENT)); ++*block) {
 		if (!spend(request, CBMM_GIVE_BACK_STEP))
 			return false;
-		if (give_back_shared_block(request, object->inode, block, cbmm_shared_guess_of(entry)))
-			xa_erase(&object->guesses, block);
+		if (give_back_shared_block(request, object->inode, *block, cbmm_shared_guess_of(entry)))
+			cbmm_object_settle(object, *block, *block + 1);
 		cond_resched();
 	}
-	if (gentle) {
-		WRITE_ONCE(object->give_back_cursor, 0);
-		WRITE_ONCE(object->give_back_at, jiffies + msecs_to_jiffies(CBMM_GENTLE_REST_MS));
-	}
+	*block = 0;
 	return true;
+}
+
+/* The serial of the object with which the next gentle round begins */
+static u64 next_shared_turn;
+
+static bool give_back_shared_gently(struct mm_estimator_object *object, void *data)
+{
+	unsigned long block = READ_ONCE(object->give_back_cursor), now = jiffies;
+	struct request *request = data;
+	bool more;
+
+	if (object->serial < READ_ONCE(next_shared_turn) ||
+	    (request->asker == READ_ONCE(object->give_back_asker) &&
+	     now < READ_ONCE(object->give_back_at)))
+		return true;
+	more = give_back_shared_blocks(request, object, &block);
+	WRITE_ONCE(object->give_back_cursor, block);
+	WRITE_ONCE(object->give_back_asker, request->asker);
+	WRITE_ONCE(object->give_back_at, more ? now + msecs_to_jiffies(CBMM_GENTLE_REST_MS) : 0);
+	if (!more)
+		WRITE_ONCE(next_shared_turn, object->serial + 1);
+	return more;
+}
+
+/* On a budget of its own, so that neither kind of memory can keep the other from its turn. */
+static unsigned long give_back_shared_round(struct request request)
+{
+	cbmm_visit_objects(give_back_shared_gently, &request);
+	if (spend(&request, 0))
+		WRITE_ONCE(next_shared_turn, 0);
+	return request.freed;
+}
+
+static bool give_back_shared_at_last(struct mm_estimator_object *object, void *data)
+{
+	struct request *request = data;
+	struct inode *inode = object->inode, *cramped = request->cramped;
+	unsigned long block = 0;
+
+	if (cramped && inode->i_sb != cramped->i_sb)
+		return true;
+	/* Pages that reclaim has dropped may still count against the mount. */
+	shmem_uncharge(inode, 0);
+	if (request->over_quota && !uid_eq(inode->i_uid, cramped->i_uid) &&
+	    !gid_eq(inode->i_gid, cramped->i_gid))
+		return true;
+	return give_back_shared_blocks(request, object, &block);
 }
 
 /* Goes on from where the last round stopped, so that every process has its turn. */
@@ -241,7 +278,8 @@ unsigned long cbmm_give_back_gently(struct mem_cgroup *memcg, int node, unsigned
 	};
 	unsigned int left;
 
-	cbmm_visit_objects(give_back_shared, &request);
+	request.freed = give_back_shared_round(request);
+	request.deadline = local_clock() + CBMM_GENTLE_NS;
 	guard(spinlock)(&cbmm_processes_lock);
 	for (left = cbmm_nr_processes; left && spend(&request, 1); left--) {
 		struct mm_estimator *est = cbmm_next_in_turn();
@@ -266,9 +304,40 @@ static void last_round(struct request *request, bool strangers)
 	}
 }
 
-unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t *nodes)
+static unsigned long try_until_settled(struct request *request, void (*try)(struct request *request))
 {
-	struct request request = {
+	/* As in reclaim, nothing that this calls may come back here. */
+	unsigned int flags = memalloc_noreclaim_save();
+	int retries;
+
+	for (retries = CBMM_BUSY_RETRIES; ; retries--) {
+		request->busy = false;
+		try(request);
+		if (request->freed || !request->busy || !retries)
+			break;
+		schedule_timeout_killable(IN_FLIGHT / CBMM_BUSY_RETRIES);
+	}
+	memalloc_noreclaim_restore(flags);
+	return request->freed;
+}
+
+static void try_shared_memory(struct request *request)
+{
+	cbmm_visit_objects(give_back_shared_at_last, request);
+}
+
+static void try_all_memory(struct request *request)
+{
+	last_round(request, false);
+	try_shared_memory(request);
+	/* These may be large, and hold little or nothing of this cgroup's. */
+	if (request->memcg && !request->freed)
+		last_round(request, true);
+}
+
+static struct request last_request(struct mem_cgroup *memcg, const nodemask_t *nodes)
+{
+	return (struct request) {
 		.pressure = CBMM_PRESSURE_LAST,
 		.memcg = memcg,
 		.nodes = *nodes,
@@ -276,39 +345,28 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 		.work = cbmm_give_back_work(CBMM_PRESSURE_LAST),
 		.deadline = U64_MAX,
 	};
-	/* As in reclaim, nothing that this calls may come back here. */
-	unsigned int flags = memalloc_noreclaim_save();
-	int retries;
+}
 
-	for (retries = CBMM_BUSY_RETRIES; ; retries--) {
-		request.busy = false;
-		last_round(&request, false);
-		cbmm_visit_objects(give_back_shared, &request);
-		/* These may be large, and hold little or nothing of this cgroup's. */
-		if (memcg && !request.freed)
-			last_round(&request, true);
-		if (request.freed || !request.busy || !retries)
-			break;
-		schedule_timeout_killable(IN_FLIGHT / CBMM_BUSY_RETRIES);
-	}
-	memalloc_noreclaim_restore(flags);
-	return request.freed;
+unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t *nodes)
+{
+	struct request request = last_request(memcg, nodes);
+
+	return try_until_settled(&request, try_all_memory);
 }
 
 /* A fault or a write is about to fail, for want of room in a tmpfs mount or in a quota there. */
-void cbmm_give_back_shared_room(struct super_block *sb)
+void cbmm_give_back_shared_room(struct inode *inode, bool over_quota)
 {
-	struct request request = {
-		.pressure = CBMM_PRESSURE_LAST,
-		.nodes = NODE_MASK_ALL,
-		.shared_mount = sb,
-		/* Only some of it may count against the quota that is short. */
-		.wanted = ULONG_MAX,
-		.work = cbmm_give_back_work(CBMM_PRESSURE_LAST),
-		.deadline = U64_MAX,
-	};
+	struct request request = last_request(NULL, &node_possible_map);
+	/* Each of two would hold the page that the other needs to split. */
+	static DEFINE_MUTEX(lock);
 
-	cbmm_visit_objects(give_back_shared, &request);
+	request.cramped = inode;
+	request.over_quota = over_quota;
+	if (mutex_lock_killable(&lock))
+		return;
+	try_until_settled(&request, try_shared_memory);
+	mutex_unlock(&lock);
 }
 
 struct owner_search {

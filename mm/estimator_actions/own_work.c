@@ -13,6 +13,8 @@
  * In the same way it pays for the stock that its faults take, for a reservation needs no
  * copy later. The faults that one saves may be spent on the next, beyond the tenth.
  *
+ * Shared memory has no reservations, so for that it also zeroes the pool's next pages.
+ *
  * A CPU that is idle because the process is throttled is not free for it either. Then
  * the promotion thread leaves it every step that it can take, unless it sleeps.
  *
@@ -36,6 +38,7 @@
 #include "../estimator_state/machine.h"
 #include "../estimator_state/owner.h"
 #include "own_work.h"
+#include "prezero.h"
 #include "promote_work.h"
 #include "supply.h"
 
@@ -108,6 +111,29 @@ static u64 rest_after_refill(struct cbmm_growth *growth, u64 spent_ns)
 	return rest;
 }
 
+static void count_own_time(struct cbmm_stint *stint, struct mm_estimator *est, u64 ns)
+{
+	stint->uncounted_ns += ns;
+	count_vm_events(CBMM_PROMOTE_OWN_US, stint->uncounted_ns / NSEC_PER_USEC);
+	cbmm_count_time(est, CBMM_GAIN_BACKGROUND, ns);
+	stint->uncounted_ns %= NSEC_PER_USEC;
+}
+
+/* False if the pool needs nothing of this process. */
+static bool zero_for_pool(struct cbmm_stint *stint, struct mm_estimator *est, u64 *now)
+{
+	struct cbmm_growth *growth = &est->growth;
+	u64 began = *now, turn_ns = READ_ONCE(growth->refill_turn_ns);
+
+	if (time_after_eq(jiffies, READ_ONCE(growth->pool_refill_until)) || !cbmm_governs(est) ||
+	    !cbmm_prezero_own_step(READ_ONCE(growth->refill_node), turn_ns - turn_ns / 4))
+		return false;
+	*now = task_sched_runtime(current);
+	stint->paid_at = *now + rest_after_refill(growth, *now - began);
+	count_own_time(stint, est, *now - began);
+	return true;
+}
+
 /* False if there is no more to do. */
 static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *now,
 		      struct cbmm_turn *turn)
@@ -116,6 +142,8 @@ static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *n
 	bool refill = refilling(est), more = true;
 	u64 began = *now, spent;
 
+	if (zero_for_pool(stint, est, now))
+		return true;
 	if (!refill)
 		more = cbmm_promote_own_turn(est, turn);
 	else
@@ -131,10 +159,7 @@ static bool work_once(struct cbmm_stint *stint, struct mm_estimator *est, u64 *n
 		stint->paid_at = *now + rest_after_refill(growth, spent);
 	else	/* The promotion thread has yet to get a CPU. */
 		stint->paid_at = *now + cbmm_own_rest(spent) + CBMM_SUPPLY_TURN_NS;
-	stint->uncounted_ns += *now - began;
-	count_vm_events(CBMM_PROMOTE_OWN_US, stint->uncounted_ns / NSEC_PER_USEC);
-	cbmm_count_time(est, CBMM_GAIN_BACKGROUND, *now - began);
-	stint->uncounted_ns %= NSEC_PER_USEC;
+	count_own_time(stint, est, *now - began);
 	return more;
 }
 
@@ -238,23 +263,43 @@ void cbmm_offer_own_work(struct mm_estimator *est)
 		begin_stint(p, thread, cbmm_own_rest(CBMM_PIECE_NS));
 }
 
+static void refill_for_a_while(struct cbmm_growth *growth, int node, u64 stall_ns)
+{
+	WRITE_ONCE(growth->refill_node, node);
+	WRITE_ONCE(growth->refill_turn_ns, cbmm_supply_turn_ns(stall_ns));
+	WRITE_ONCE(growth->refill_until, jiffies + msecs_to_jiffies(CBMM_REFILL_MS));
+}
+
+static bool current_may_begin(struct mm_estimator *est)
+{
+	return needs_stint(&est->promotion) && could_work(current, est->mm) &&
+	       !task_work_pending(current);
+}
+
 /* For a fault that wanted a page of the stock. Does not sleep. */
 void cbmm_refill_stock(struct mm_estimator *est, int node, u64 stall_ns)
 {
 	unsigned long blocks = get_mm_counter(est->mm, MM_ANONPAGES) >> PMD_ORDER;
-	struct cbmm_growth *growth = &est->growth;
 
 	if (blocks < CBMM_REFILL_FROM_BLOCKS)
 		return;
-	WRITE_ONCE(growth->refill_node, node);
-	WRITE_ONCE(growth->refill_turn_ns, cbmm_supply_turn_ns(stall_ns));
-	WRITE_ONCE(growth->refill_until, jiffies + msecs_to_jiffies(CBMM_REFILL_MS));
-	if (needs_stint(&est->promotion) && could_work(current, est->mm) &&
-	    !task_work_pending(current) && refilling(est))
+	refill_for_a_while(&est->growth, node, stall_ns);
+	if (current_may_begin(est) && refilling(est))
 		begin_stint(&est->promotion, get_task_struct(current), cbmm_own_rest(0));
 }
 
-/* A step has mapped @pages of a reservation. */
+/* For a fault in shared memory that wanted a page of the pool. Does not sleep. */
+void cbmm_refill_pool(struct mm_estimator *est, int node, u64 stall_ns)
+{
+	if (!cbmm_pool_enabled())
+		return;
+	refill_for_a_while(&est->growth, node, stall_ns);
+	WRITE_ONCE(est->growth.pool_refill_until, READ_ONCE(est->growth.refill_until));
+	if (current_may_begin(est))
+		begin_stint(&est->promotion, get_task_struct(current), cbmm_own_rest(0));
+}
+
+/* A step has mapped @pages of a reservation, or a fault those of a pool page. */
 void cbmm_refill_credit(struct mm_estimator *est, unsigned int pages)
 {
 	struct cbmm_growth *growth = &est->growth;

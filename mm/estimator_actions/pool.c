@@ -65,21 +65,24 @@ bool cbmm_pool_may_fill(int node)
 	       time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
 }
 
-static bool begin_page(struct pool *pool, int node, bool from_stock)
+static bool begin_page(struct pool *pool, int node, bool from_stock, bool own)
 {
-	pool->zeroed = !from_stock && cbmm_allocator_zeroes();
+	/* The allocator would zero all of it in one step. */
+	gfp_t skip_zero = own && cbmm_zeroed_by_alloc() ? __GFP_SKIP_ZERO : 0;
+
+	pool->zeroed = !from_stock && !skip_zero && cbmm_allocator_zeroes();
 	pool->filled = 0;
 	if (from_stock)
 		pool->filling = cbmm_stock_take(node);
 	if (!from_stock)
-		pool->filling = __folio_alloc_node(CBMM_GFP, PMD_ORDER, node);
+		pool->filling = __folio_alloc_node(CBMM_GFP | skip_zero, PMD_ORDER, node);
 	if (pool->filling)
 		account(pool->filling, 1);
 	return pool->filling;
 }
 
-/* Zero one more chunk. Returns its size in bytes, or -errno. */
-long cbmm_pool_fill_step(int node, bool from_stock)
+/* Zero one more chunk, perhaps in a process's @own time. Returns its size in bytes, or -errno. */
+long cbmm_pool_fill_step(int node, bool from_stock, bool own)
 {
 	struct pool *pool = &pools[node];
 	size_t size = CHUNK;
@@ -89,7 +92,7 @@ long cbmm_pool_fill_step(int node, bool from_stock)
 	began = local_clock();
 	if (!cbmm_pool_may_fill(node))
 		return -EBUSY;
-	if (!pool->filling && !begin_page(pool, node, from_stock))
+	if (!pool->filling && !begin_page(pool, node, from_stock, own))
 		return -ENOMEM;
 
 	if (pool->zeroed)
@@ -97,7 +100,8 @@ long cbmm_pool_fill_step(int node, bool from_stock)
 	else
 		clear_pages_nocache(folio_address(pool->filling) + pool->filled, size);
 	pool->filled += size;
-	cbmm_bill_page(pool->filling, local_clock() - began);
+	if (!own)
+		cbmm_bill_page(pool->filling, local_clock() - began);
 
 	if (pool->filled == PMD_SIZE) {
 		guard(spinlock)(&pool->lock);

@@ -8,7 +8,7 @@
 int cbmm_pool_init(void);
 struct folio *cbmm_pool_take(int node, struct mm_struct *mm);
 bool cbmm_pool_may_fill(int node);
-long cbmm_pool_fill_step(int node, bool from_stock);
+long cbmm_pool_fill_step(int node, bool from_stock, bool own);
 unsigned int cbmm_pool_trim(int node, unsigned int keep);
 unsigned int cbmm_pool_reclaim(int node);
 unsigned int cbmm_pool_evict(unsigned long start_pfn, unsigned long end_pfn);

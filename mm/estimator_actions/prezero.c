@@ -2,6 +2,7 @@
 /* kprezerod: keeps a node's pool as large as the demand for it. */
 #include <linux/freezer.h>
 #include <linux/kthread.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/stat.h>
 
@@ -170,7 +171,7 @@ static bool fill(struct cbmm_decision *d)
 		/* Even the idle class is given some of a busy CPU. */
 		if (other_task_runnable() || kthread_should_stop())
 			break;
-		size = cbmm_pool_fill_step(in->node, in->supply == CBMM_SUPPLY_STOCK);
+		size = cbmm_pool_fill_step(in->node, in->supply == CBMM_SUPPLY_STOCK, false);
 		if (size < 0)
 			break;
 		zeroed += size;
@@ -183,6 +184,32 @@ static bool fill(struct cbmm_decision *d)
 	if (size < 0 && !zeroed)
 		d->verdict = CBMM_GRANT_FAILED;
 	return zeroed;
+}
+
+/* For up to @most_ns, by a thread whose shared memory wants the pool. False if there is no work. */
+bool cbmm_prezero_own_step(int node, u64 most_ns)
+{
+	unsigned int cap = min(cbmm_pool_limit(node), CBMM_MAX_OWN_POOL), pooled = cbmm_pool_count(node);
+	unsigned int demand = cbmm_demand(node).demand;
+	struct cbmm_decision d __uninitialized;
+	u64 began = local_clock(), chunk_ns;
+	long size;
+
+	if (pooled >= min(demand, cap) || !cbmm_pool_may_fill(node))
+		return false;
+	cbmm_decide_prezero(&d, node, demand, pooled, cap, true);
+	/* Such a refusal comes again at every step towards a page for the stock. */
+	if (!cbmm_acts(&d))
+		return false;
+	do {
+		size = cbmm_pool_fill_step(node, d.estimate.in.supply == CBMM_SUPPLY_STOCK, true);
+		chunk_ns = local_clock() - began - d.took;
+		d.took += chunk_ns;
+	} while (size > 0 && d.took + chunk_ns < most_ns && cbmm_pool_count(node) <= pooled);
+	if (size < 0)
+		d.verdict = CBMM_GRANT_FAILED;
+	cbmm_record(NULL, &d);
+	return size > 0;
 }
 
 /* Bring the pool closer to the demand. Returns how long to sleep, unless woken. */
@@ -209,7 +236,7 @@ static u64 tend(struct prezeroer *p)
 	}
 
 	if (cbmm_pool_may_fill(p->node)) {
-		cbmm_decide_prezero(&d, p->node, demand, pooled, cap);
+		cbmm_decide_prezero(&d, p->node, demand, pooled, cap, false);
 		progress = cbmm_acts(&d) && fill(&d);
 		cbmm_record(NULL, &d);
 	}

@@ -60,24 +60,28 @@ static bool find_file(struct shared_collapse *c, struct mm_estimator *est,
 	return c->file;
 }
 
-/* Those that have a page table for the block. False if one must be told of its holes. */
-static bool find_mappers(struct shared_collapse *c)
+/* A copy unmaps the pages, and so unlocks them. And a userfaultfd must be told of each hole. */
+static bool mappers_allow(const struct shared_collapse *c)
+{
+	return !(cbmm_mappers_flags(file_inode(c->file), c->first >> PMD_ORDER) &
+		 (VM_LOCKED | (c->max_holes ? VM_UFFD_MISSING : 0)));
+}
+
+/* Those that have a page table for the block. */
+static void find_mappers(struct shared_collapse *c)
 {
 	struct address_space *mapping = c->file->f_mapping;
 	struct vm_area_struct *vma;
-	bool watched = false;
 
 	i_mmap_lock_read(mapping);
 	vma_interval_tree_foreach(vma, &mapping->i_mmap, c->first, c->first + HPAGE_PMD_NR - 1) {
 		unsigned long address = vma->vm_start + ((c->first - vma->vm_pgoff) << PAGE_SHIFT);
 
-		watched |= userfaultfd_missing(vma);
 		if (c->nr_mappers < MAX_MAPPERS && maps_block(c, vma, address) &&
 		    cbmm_has_page_table(vma->vm_mm, address) && mmget_not_zero(vma->vm_mm))
 			c->mappers[c->nr_mappers++] = (struct mapper) { vma->vm_mm, address };
 	}
 	i_mmap_unlock_read(mapping);
-	return !watched || !c->max_holes;
 }
 
 static bool map_by_pmd(const struct shared_collapse *c, struct mm_struct *mm, unsigned long address)
@@ -175,9 +179,12 @@ static void note_in_object(const struct shared_collapse *c, struct mm_estimator_
 static bool promote_for_all(struct shared_collapse *c, struct mm_struct *mm, struct cbmm_decision *d)
 {
 	struct mm_estimator_object *object = cbmm_object_attach(file_inode(c->file), mm);
-	bool copied = object && find_mappers(c) &&
-		      (c->max_holes ? copy_and_fill(c, mm, d) : copy_block(c, mm, d));
+	bool copied;
 
+	if (!object || !mappers_allow(c))
+		return false;
+	find_mappers(c);
+	copied = c->max_holes ? copy_and_fill(c, mm, d) : copy_block(c, mm, d);
 	if (copied)
 		note_in_object(c, object, mm);
 	for (struct mapper *mapper = c->mappers; mapper < c->mappers + c->nr_mappers; mapper++) {

@@ -3,6 +3,7 @@
 #include <linux/mm_fault_trace.h>
 
 #include "../estimator.h"
+#include "../estimator_models/prezero.h"
 #include "../estimator_models/sizes.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/gain.h"
@@ -10,6 +11,7 @@
 #include "../estimator_state/object.h"
 #include "../estimator_state/shared.h"
 #include "fault.h"
+#include "own_work.h"
 #include "shared_fault.h"
 #include "shared_review.h"
 
@@ -61,6 +63,19 @@ static struct folio *add_huge_page(struct cbmm_decision *d, struct mm_estimator 
 	return folio;
 }
 
+/* kprezerod needs an idle CPU. Where only the pool is quick enough, the process sees to it. */
+static void provide_for_next(const struct cbmm_decision *d, struct mm_estimator *est, bool served)
+{
+	const struct cbmm_inputs *in = &d->estimate.in;
+	bool pooled = served && in->supply == CBMM_SUPPLY_POOL;
+
+	if (!in->grows || d->shadow || !(pooled || cbmm_needs_pool(&d->estimate, d->reason)))
+		return;
+	cbmm_refill_pool(est, in->node, in->stall_ns);
+	if (pooled)
+		cbmm_refill_credit(est, in->pages - 1);
+}
+
 /* A huge page that is in the object now, locked and with a reference; or NULL. */
 struct folio *cbmm_shared_fault(struct mm_estimator *est, struct vm_fault *vmf)
 {
@@ -81,10 +96,11 @@ struct folio *cbmm_shared_fault(struct mm_estimator *est, struct vm_fault *vmf)
 	if (!block_is_empty(inode, block) || spills_over(vmf))
 		return NULL;
 
-	bloat = cbmm_decide_shared_fault(&d, est, vmf, object);
+	bloat = cbmm_decide_shared_fault(&d, est, vmf, object, cbmm_mappers_flags(inode, block));
 	folio = cbmm_acts(&d) ? add_huge_page(&d, est, vmf, inode) : NULL;
 	cbmm_record(est, &d);
 	cbmm_report_demand(&d, est, folio);
+	provide_for_next(&d, est, folio);
 	if (folio && !d.estimate.in.populating)
 		cbmm_object_guessed(object, block, bloat, est->mm);
 	if (folio && d.estimate.in.grows)

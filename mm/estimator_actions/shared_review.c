@@ -68,7 +68,7 @@ static bool judge_block(struct mm_estimator_object *object, unsigned long block,
 	cbmm_guess_ended(&region.density, CBMM_BY_NEIGHBOUR, outcome != CBMM_WRONG);
 	cbmm_region_learned(&region);
 	if (outcome == CBMM_WRONG || !use.zeroes)
-		xa_erase(&object->guesses, block);
+		cbmm_object_settle(object, block, block + 1);
 	return true;
 }
 

@@ -7,7 +7,9 @@
 #include <linux/swap.h>
 #include <linux/userfaultfd_k.h>
 
+#include "../estimator_state/shared.h"
 #include "../estimator_state/zeroes.h"
+#include "../internal.h"
 #include "shared_unused.h"
 
 /* The next from *@index on within its block, with a reference; or NULL. */
@@ -32,21 +34,16 @@ struct folio *cbmm_first_cached(struct inode *inode, unsigned long block)
 	return next_folio(inode, &index, block);
 }
 
-/* Not what fallocate() has promised, or where a hole would be news to a userfaultfd. */
+static bool promised(struct inode *inode, pgoff_t index)
+{
+	return index < READ_ONCE(SHMEM_I(inode)->fallocend);
+}
+
+/* Not what fallocate() has promised or is locked, nor where a hole would be news to userfaultfd. */
 bool cbmm_may_drop_from(struct inode *inode, unsigned long block)
 {
-	struct address_space *mapping = inode->i_mapping;
-	pgoff_t first = block << PMD_ORDER;
-	struct vm_area_struct *vma;
-	bool watched = false;
-
-	if (first < READ_ONCE(SHMEM_I(inode)->fallocend) || mapping_unevictable(mapping))
-		return false;
-	i_mmap_lock_read(mapping);
-	vma_interval_tree_foreach(vma, &mapping->i_mmap, first, first + HPAGE_PMD_NR - 1)
-		watched |= userfaultfd_armed(vma) || (vma->vm_flags & VM_LOCKED);
-	i_mmap_unlock_read(mapping);
-	return !watched;
+	return !promised(inode, block << PMD_ORDER) && !mapping_unevictable(inode->i_mapping) &&
+	       !(cbmm_mappers_flags(inode, block) & (__VM_UFFD_FLAGS | VM_LOCKED));
 }
 
 /* Of every @stride-th page of the block, those that are there and hold only zeroes. */
@@ -67,35 +64,43 @@ unsigned int cbmm_shared_zeroes(struct inode *inode, unsigned long block, unsign
 	return zeroes;
 }
 
-/* While its count is frozen, a page is neither mapped nor pinned, and nobody can find it. */
-static bool remove_if_zero(struct address_space *mapping, struct folio *folio)
+/* False if it is held. While its count is frozen, nobody can find it or write to it. */
+static bool remove_if_zero(struct folio *folio, unsigned int *dropped)
 {
-	bool removed = false;
+	struct address_space *mapping = folio->mapping;
+	bool frozen, zero;
 
+	if (!cbmm_page_is_zero(&folio->page))
+		return true;
+	if (folio_mapped(folio))
+		unmap_mapping_folio(folio);
 	xa_lock_irq(&mapping->i_pages);
-	if (folio_ref_freeze(folio, 2)) {
-		removed = cbmm_page_is_zero(&folio->page);
-		if (removed)
+	frozen = folio_ref_freeze(folio, 2);
+	if (frozen) {
+		zero = cbmm_page_is_zero(&folio->page);
+		if (zero)
 			__filemap_remove_folio(folio, NULL);
-		folio_ref_unfreeze(folio, removed ? 1 : 2);
+		folio_ref_unfreeze(folio, zero ? 1 : 2);
+		*dropped += zero;
 	}
 	xa_unlock_irq(&mapping->i_pages);
-	return removed;
+	return frozen;
 }
 
-/* False if the folio was too busy. A split leaves us its first page, and unmaps them all. */
+/* False if the folio was too busy. A split leaves us its first page. */
 static bool drop_if_zero(struct inode *inode, struct folio *folio, unsigned int *dropped)
 {
 	bool done = true;
 
-	if (!folio_test_large(folio) && !cbmm_page_is_zero(&folio->page))
+	if (!folio_test_uptodate(folio) ||
+	    (!folio_test_large(folio) && !cbmm_page_is_zero(&folio->page)))
 		return true;
 	if (!folio_trylock(folio))
 		return false;
-	if (folio->mapping == inode->i_mapping && folio_test_uptodate(folio)) {
-		done = !folio_test_large(folio) || !split_folio(folio);
-		*dropped += done && remove_if_zero(inode->i_mapping, folio);
-	}
+	/* fallocate() makes its promise before it locks the page. */
+	if (folio->mapping == inode->i_mapping && !promised(inode, folio->index))
+		done = (!folio_test_large(folio) || !split_folio(folio)) &&
+		       remove_if_zero(folio, dropped);
 	folio_unlock(folio);
 	return done;
 }

@@ -13,6 +13,7 @@
 #include "../estimator_state/speculation.h"
 #include "../estimator_state/usage.h"
 #include "mappings.h"
+#include "shmem.h"
 
 void mm_estimator_mmap(struct mm_struct *mm, struct file *file, unsigned long start,
 		       unsigned long len, unsigned long flags, vm_flags_t vm_flags, bool failed)
@@ -128,8 +129,11 @@ void mm_estimator_prefault_begin(struct mm_struct *mm, struct range *range, unsi
 				 unsigned long end)
 {
 	struct mm_estimator *est = cbmm_of(mm);
+	bool needs_range = cbmm_grows(est) && cbmm_governs(est);
 
-	if (!cbmm_grows(est) || !cbmm_governs(est))
+	if (test_bit(CBMM_SHARES, &est->flags))
+		needs_range |= cbmm_shmem_asked_for(mm, start, end);
+	if (!needs_range)
 		return;
 	cbmm_guesses_confirm(est, start, end);
 	*range = (struct range) { .start = start, .end = end - 1 };

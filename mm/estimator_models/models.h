@@ -87,7 +87,7 @@ struct cbmm_process {
  * @populating: fault: made by eager paging, a pin or prefaulting, and not by a touch
  * @pinning: fault: made by a long-term pin
  * @grows: fault: a density row covers it; collapse: it would be made in pieces;
- *	supply: it is for new memory, on a full node
+ *	supply: it is for new memory, on a full node; prezeroing: by a process, for its shared memory
  * @sparse: fault, collapse: it grows, and is not yet believed dense
  * @sampled: collapse: @worth_ns was learned from the block's use
  * @unsampled: collapse: it is to be, and has not been yet

@@ -5,12 +5,16 @@
  * Each page that is in demand saves a fault the allocation and the zeroing. CPU
  * time is free unless another task wants it. If one does, the thread takes from
  * it at least what it saves, so that prezeroing never pays on a busy CPU.
+ *
+ * Shared memory that grows is the exception. It has no reservations, so without a pool
+ * page it takes a fault for each base page, and then a copy.
  */
 #include <linux/math.h>
 #include <linux/minmax.h>
 
 #include "huge.h"
 #include "prezero.h"
+#include "step.h"
 #include "submodels.h"
 
 /* The zone lock, which other CPUs may be waiting for. Not learned. */
@@ -49,12 +53,21 @@ bool cbmm_missed_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason
 	       cbmm_worth_prezeroing(fault);
 }
 
+/* And is that its only way to one? */
+bool cbmm_needs_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason)
+{
+	return reason != CBMM_REASON_PAYS && cbmm_missed_pool(fault, reason);
+}
+
 /*
  * Memory that grows by steps can do without the pool, which is bloat too. So its demand
  * does not linger, and is only a few pages, of at most 3% of what it has. 0 for other memory.
  */
 u32 cbmm_pool_ahead(const struct cbmm_inputs *fault, u64 resident_blocks)
 {
+	/* Each of an object's many processes would ask for its own. */
+	if (fault->grows && fault->object_size)
+		return clamp_t(u64, resident_blocks / 8, 1, 2);
 	return fault->grows ? clamp_t(u64, resident_blocks / 32, 1, MAX_AHEAD) : 0;
 }
 
@@ -103,6 +116,8 @@ static void price_prezero(struct cbmm_estimate *e)
 	};
 	e->cost = cbmm_sum_shares(&e->share);
 	e->benefit = (in->alloc_ns + in->zero_ns) * in->count;
+	if (in->grows)
+		e->benefit += cbmm_piece_saves(in->pages, 0);
 }
 
 static enum cbmm_reason judge_prezero(const struct cbmm_estimate *e, u64 *limit)

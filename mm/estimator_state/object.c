@@ -16,6 +16,7 @@
 #include "zeroes.h"
 
 static LIST_HEAD(objects);
+static u64 last_serial;
 static DEFINE_SPINLOCK(objects_lock);
 
 /* Does not sleep: the charge is forced, as a history's is. NULL without memory. */
@@ -102,12 +103,28 @@ void cbmm_object_guessed(struct mm_estimator_object *object, unsigned long block
 
 	mmgrab(guesser);
 	scoped_guard(spinlock, &objects_lock) {
-		if (list_empty(&object->link))
+		if (list_empty(&object->link)) {
 			list_add_tail(&object->link, &objects);
+			object->serial = ++last_serial;
+		}
 		swap(object->guesser, guesser);
 	}
 	if (guesser)
 		mmdrop(guesser);
+}
+
+/* The blocks from @first up to @end are the owner's to keep, or have nothing more to give. */
+void cbmm_object_settle(struct mm_estimator_object *object, unsigned long first, unsigned long end)
+{
+	unsigned long block;
+	void *entry;
+
+	if (first >= end)
+		return;
+	xa_for_each_range(&object->guesses, block, entry, first, end - 1)
+		xa_erase(&object->guesses, block);
+	/* Pages that reclaim has dropped count against the mount until this is done. */
+	shmem_uncharge(object->inode, 0);
 }
 
 /* With a user; or NULL if it has exited. */
@@ -117,28 +134,39 @@ struct mm_struct *cbmm_object_guesser(struct mm_estimator_object *object)
 	return mmget_not_zero(object->guesser) ? object->guesser : NULL;
 }
 
-/* Each object that holds a guess, until @visit returns false. That may sleep. */
+/* Under the list's lock, which it drops meanwhile. */
+static bool visit_object(struct mm_estimator_object *object,
+			 bool (*visit)(struct mm_estimator_object *object, void *data), void *data)
+{
+	bool more;
+
+	object->visitors++;
+	spin_unlock(&objects_lock);
+	more = visit(object, data);
+	cond_resched();
+	spin_lock(&objects_lock);
+	if (!--object->visitors) {
+		/* As wake_up_var() requires */
+		smp_mb();
+		wake_up_var(object);
+	}
+	return more;
+}
+
+/* Each object that holds a guess, by serial, until @visit returns false. That may sleep. */
 void cbmm_visit_objects(bool (*visit)(struct mm_estimator_object *object, void *data), void *data)
 {
 	/* Reclaim from within a visit must not come to evict the inode, and wait for us. */
 	unsigned int flags = memalloc_nofs_save();
-	struct mm_estimator_object *object;
-	bool more = true;
+	struct mm_estimator_object *object, *next;
 
 	spin_lock(&objects_lock);
-	list_for_each_entry(object, &objects, link) {
-		if (xa_empty(&object->guesses))
-			continue;
-		object->visitors++;
-		spin_unlock(&objects_lock);
-		more = visit(object, data);
-		cond_resched();
-		spin_lock(&objects_lock);
-		if (!--object->visitors) {
-			/* As wake_up_var() requires */
-			smp_mb();
-			wake_up_var(object);
-		}
+	list_for_each_entry_safe(object, next, &objects, link) {
+		bool more = visit_object(object, visit, data);
+
+		list_safe_reset_next(object, next, link);
+		if (!object->visitors && xa_empty(&object->guesses))
+			list_del_init(&object->link);
 		if (!more)
 			break;
 	}
@@ -146,7 +174,7 @@ void cbmm_visit_objects(bool (*visit)(struct mm_estimator_object *object, void *
 	memalloc_nofs_restore(flags);
 }
 
-/* A base page is there only because it was touched. */
+/* A run of zeroes earns no guess: its pages could not be told from unused ones. */
 static bool holds_data(struct inode *inode, pgoff_t index)
 {
 	struct folio *folio = filemap_get_folio(inode->i_mapping, index);
@@ -154,8 +182,7 @@ static bool holds_data(struct inode *inode, pgoff_t index)
 
 	if (IS_ERR(folio))
 		return false;
-	data = folio_test_uptodate(folio) &&
-	       (!folio_test_large(folio) || !cbmm_page_is_zero(folio_file_page(folio, index)));
+	data = folio_test_uptodate(folio) && !cbmm_page_is_zero(folio_file_page(folio, index));
 	folio_put(folio);
 	return data;
 }

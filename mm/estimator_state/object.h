@@ -39,7 +39,9 @@ struct cbmm_shared_guess {
  * @new_until: when they cease to count as new
  * @give_back_cursor: the block at which a gentle search goes on
  * @give_back_at: when the next may begin
- * @link: in the list of objects that have had a guess, whose lock covers the rest
+ * @give_back_asker: for whoever asked for the last
+ * @link: in the list of objects that hold a guess, whose lock covers the rest
+ * @serial: rises along that list
  * @guesser: the process that made the latest, and pays for the reviews
  * @visitors: who keep it from being evicted
  */
@@ -53,8 +55,10 @@ struct mm_estimator_object {
 	unsigned long new_until;
 	unsigned long give_back_cursor;
 	unsigned long give_back_at;
+	u64 give_back_asker;
 
 	struct list_head link;
+	u64 serial;
 	struct mm_struct *guesser;
 	unsigned int visitors;
 };
@@ -76,6 +80,7 @@ void cbmm_object_grew(struct mm_estimator_object *object, unsigned long block);
 bool cbmm_block_is_new(struct inode *inode, unsigned long block);
 void cbmm_object_guessed(struct mm_estimator_object *object, unsigned long block, u32 bloat,
 			 struct mm_struct *guesser);
+void cbmm_object_settle(struct mm_estimator_object *object, unsigned long first, unsigned long end);
 struct mm_struct *cbmm_object_guesser(struct mm_estimator_object *object);
 void cbmm_visit_objects(bool (*visit)(struct mm_estimator_object *object, void *data), void *data);
 unsigned int cbmm_blanks_behind(struct inode *inode, pgoff_t index);

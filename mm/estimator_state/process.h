@@ -89,6 +89,7 @@ struct cbmm_promotion {
  * @no_reservation_until: likewise
  * @refused_block: where the latest of either was
  * @refill_until: a fault has wanted a page of the stock, and so the process pays for more
+ * @pool_refill_until: one in shared memory has wanted the pool, and so it zeroes for that
  * @refill_node: of that stock
  * @refill_turn_ns: for how long at a time, by its stall row
  * @savings_ns: what reservations have saved it meanwhile, less what it has paid with that
@@ -107,6 +108,7 @@ struct cbmm_growth {
 	unsigned long no_reservation_until;
 	unsigned long refused_block;
 	unsigned long refill_until;
+	unsigned long pool_refill_until;
 	int refill_node;
 	u32 refill_turn_ns;
 	u64 savings_ns;

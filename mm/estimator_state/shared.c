@@ -81,6 +81,21 @@ bool cbmm_has_page_table(struct mm_struct *mm, unsigned long address)
 	return table;
 }
 
+/* The flags that any mapping of the block has. Sleeps. */
+vm_flags_t cbmm_mappers_flags(struct inode *inode, unsigned long block)
+{
+	struct address_space *mapping = inode->i_mapping;
+	pgoff_t first = block << PMD_ORDER;
+	struct vm_area_struct *vma;
+	vm_flags_t flags = 0;
+
+	i_mmap_lock_read(mapping);
+	vma_interval_tree_foreach(vma, &mapping->i_mmap, first, first + HPAGE_PMD_NR - 1)
+		flags |= data_race(vma->vm_flags);	/* a change comes before or after us */
+	i_mmap_unlock_read(mapping);
+	return flags;
+}
+
 /* By promotion, whose thread no user's quota would stop. */
 bool cbmm_may_fill_holes(struct vm_area_struct *vma)
 {

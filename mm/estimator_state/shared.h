@@ -34,6 +34,7 @@ struct cbmm_terms cbmm_shared_terms(struct mm_estimator *est, struct vm_area_str
 bool cbmm_shared_promotable(struct vm_area_struct *vma);
 bool cbmm_object_has_block(struct vm_area_struct *vma, unsigned long address);
 bool cbmm_has_page_table(struct mm_struct *mm, unsigned long address);
+vm_flags_t cbmm_mappers_flags(struct inode *inode, unsigned long block);
 bool cbmm_may_fill_holes(struct vm_area_struct *vma);
 u64 cbmm_mount_room(struct inode *inode);
 
