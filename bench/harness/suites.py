@@ -13,6 +13,7 @@ from . import (
     postgres,
     services,
     tenants,
+    workers,
 )
 from .cases import Case
 from .report import Table
@@ -21,6 +22,7 @@ from .targets import Target
 SUITES = (
     services,
     postgres,
+    workers,
     learning,
     growth,
     copying,

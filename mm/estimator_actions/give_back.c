@@ -8,6 +8,7 @@
  * become. Nor can the priority tell: memory.reclaim and memory.high reach the last
  * one too.
  */
+#include <linux/quotaops.h>
 #include <linux/rmap.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/mm.h>
@@ -187,6 +188,8 @@ static bool give_back_shared_block(struct request *request, struct inode *inode,
 	unsigned int unused, dropped = 0;
 	bool done;
 
+	if (cbmm_block_is_promised(inode, block))
+		return true;
 	if (!may_take_shared(request, inode, block))
 		return false;
 	unused = cbmm_shared_zeroes(inode, block, 1);
@@ -216,35 +219,33 @@ static bool give_back_shared_blocks(struct request *request, struct mm_estimator
 	return true;
 }
 
-/* The serial of the object with which the next gentle round begins */
-static u64 next_shared_turn;
-
 static bool give_back_shared_gently(struct mm_estimator_object *object, void *data)
 {
 	unsigned long block = READ_ONCE(object->give_back_cursor), now = jiffies;
 	struct request *request = data;
 	bool more;
 
-	if (object->serial < READ_ONCE(next_shared_turn) ||
-	    (request->asker == READ_ONCE(object->give_back_asker) &&
-	     now < READ_ONCE(object->give_back_at)))
-		return true;
+	if (request->asker == READ_ONCE(object->give_back_asker) &&
+	    now < READ_ONCE(object->give_back_at))
+		return spend(request, 1);
 	more = give_back_shared_blocks(request, object, &block);
 	WRITE_ONCE(object->give_back_cursor, block);
 	WRITE_ONCE(object->give_back_asker, request->asker);
 	WRITE_ONCE(object->give_back_at, more ? now + msecs_to_jiffies(CBMM_GENTLE_REST_MS) : 0);
-	if (!more)
-		WRITE_ONCE(next_shared_turn, object->serial + 1);
-	return more;
+	return more && spend(request, 1);
 }
 
 /* On a budget of its own, so that neither kind of memory can keep the other from its turn. */
 static unsigned long give_back_shared_round(struct request request)
 {
-	cbmm_visit_objects(give_back_shared_gently, &request);
-	if (spend(&request, 0))
-		WRITE_ONCE(next_shared_turn, 0);
+	cbmm_visit_objects_in_turn(give_back_shared_gently, &request);
 	return request.freed;
+}
+
+static bool shares_quota(struct inode *a, struct inode *b)
+{
+	return (sb_has_quota_active(a->i_sb, USRQUOTA) && uid_eq(a->i_uid, b->i_uid)) ||
+	       (sb_has_quota_active(a->i_sb, GRPQUOTA) && gid_eq(a->i_gid, b->i_gid));
 }
 
 static bool give_back_shared_at_last(struct mm_estimator_object *object, void *data)
@@ -252,15 +253,19 @@ static bool give_back_shared_at_last(struct mm_estimator_object *object, void *d
 	struct request *request = data;
 	struct inode *inode = object->inode, *cramped = request->cramped;
 	unsigned long block = 0;
+	bool more;
 
-	if (cramped && inode->i_sb != cramped->i_sb)
+	if (!cramped)
+		return give_back_shared_blocks(request, object, &block);
+	if (inode->i_sb != cramped->i_sb || (request->over_quota && !shares_quota(inode, cramped)))
 		return true;
 	/* Pages that reclaim has dropped may still count against the mount. */
 	shmem_uncharge(inode, 0);
-	if (request->over_quota && !uid_eq(inode->i_uid, cramped->i_uid) &&
-	    !gid_eq(inode->i_gid, cramped->i_gid))
-		return true;
-	return give_back_shared_blocks(request, object, &block);
+	if (mutex_lock_killable(&object->room_lock))
+		return false;
+	more = give_back_shared_blocks(request, object, &block);
+	mutex_unlock(&object->room_lock);
+	return more;
 }
 
 /* Goes on from where the last round stopped, so that every process has its turn. */
@@ -358,15 +363,13 @@ unsigned long cbmm_give_back_at_last(struct mem_cgroup *memcg, const nodemask_t 
 void cbmm_give_back_shared_room(struct inode *inode, bool over_quota)
 {
 	struct request request = last_request(NULL, &node_possible_map);
-	/* Each of two would hold the page that the other needs to split. */
-	static DEFINE_MUTEX(lock);
 
 	request.cramped = inode;
 	request.over_quota = over_quota;
-	if (mutex_lock_killable(&lock))
-		return;
+	/* Its user may be far beyond a soft limit, or its group be the one that is short. */
+	if (over_quota)
+		request.wanted = ULONG_MAX;
 	try_until_settled(&request, try_shared_memory);
-	mutex_unlock(&lock);
 }
 
 struct owner_search {

@@ -61,7 +61,7 @@ struct folio *cbmm_pool_take(int node, struct mm_struct *mm)
 
 bool cbmm_pool_may_fill(int node)
 {
-	return !atomic_read(&pauses) &&
+	return cbmm_pool_enabled() && !atomic_read(&pauses) &&
 	       time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
 }
 

@@ -187,10 +187,10 @@ static bool fill(struct cbmm_decision *d)
 }
 
 /* For up to @most_ns, by a thread whose shared memory wants the pool. False if there is no work. */
-bool cbmm_prezero_own_step(int node, u64 most_ns)
+bool cbmm_prezero_own_step(struct mm_estimator *est, int node, u64 most_ns)
 {
-	unsigned int cap = min(cbmm_pool_limit(node), CBMM_MAX_OWN_POOL), pooled = cbmm_pool_count(node);
-	unsigned int demand = cbmm_demand(node).demand;
+	unsigned int pooled = cbmm_pool_count(node), demand = cbmm_demand(node).demand;
+	unsigned int cap = cbmm_own_pool_cap(cbmm_pool_limit(node), pooled, cbmm_pool_offered(est, node));
 	struct cbmm_decision d __uninitialized;
 	u64 began = local_clock(), chunk_ns;
 	long size;

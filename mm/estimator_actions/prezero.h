@@ -16,6 +16,6 @@ unsigned long cbmm_forecast_until(const struct cbmm_decision *d, struct mm_estim
 				  unsigned long end);
 void cbmm_prezero_mapped(struct mm_estimator *est, unsigned long start, unsigned long end);
 void cbmm_prezero_wanted(struct mm_estimator *est, const struct cbmm_inputs *fault, bool took);
-bool cbmm_prezero_own_step(int node, u64 most_ns);
+bool cbmm_prezero_own_step(struct mm_estimator *est, int node, u64 most_ns);
 
 #endif /* _MM_ESTIMATOR_ACTIONS_PREZERO_H */

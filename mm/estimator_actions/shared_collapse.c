@@ -147,7 +147,15 @@ static bool copy_block(struct shared_collapse *c, struct mm_struct *mm, struct c
 	return true;
 }
 
-/* The inode's lock keeps holes from being punched, and the file from being cut short. */
+/* Filled holes make the block a guess, and then all its zeroes could lose their room in a mount. */
+static bool endangers_zeroes(struct inode *inode, unsigned long block)
+{
+	return cbmm_mount_room(inode) != CBMM_NO_LIMIT &&
+	       !xa_load(&cbmm_object_of(inode)->guesses, block) &&
+	       cbmm_shared_zeroes(inode, block, 1);
+}
+
+/* The inode's lock keeps out write(), the punching of holes, and truncation. */
 static bool copy_and_fill(struct shared_collapse *c, struct mm_struct *mm, struct cbmm_decision *d)
 {
 	struct inode *inode = file_inode(c->file);
@@ -156,7 +164,7 @@ static bool copy_and_fill(struct shared_collapse *c, struct mm_struct *mm, struc
 	if (!inode_trylock_shared(inode))
 		return false;
 	copied = !cbmm_was_punched(inode) && c->first + HPAGE_PMD_NR <= PFN_UP(i_size_read(inode)) &&
-		 copy_block(c, mm, d);
+		 !endangers_zeroes(inode, c->first >> PMD_ORDER) && copy_block(c, mm, d);
 	inode_unlock_shared(inode);
 	return copied;
 }

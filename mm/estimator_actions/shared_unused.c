@@ -34,15 +34,23 @@ struct folio *cbmm_first_cached(struct inode *inode, unsigned long block)
 	return next_folio(inode, &index, block);
 }
 
-static bool promised(struct inode *inode, pgoff_t index)
+/* By fallocate(), in part */
+bool cbmm_block_is_promised(struct inode *inode, unsigned long block)
 {
-	return index < READ_ONCE(SHMEM_I(inode)->fallocend);
+	return block << PMD_ORDER < READ_ONCE(SHMEM_I(inode)->fallocend);
+}
+
+/* Under the page's lock: fallocate() and write() say that it stays before they unlock it. */
+static bool still_guessed(struct inode *inode, unsigned long block)
+{
+	return !cbmm_block_is_promised(inode, block) &&
+	       xa_load(&cbmm_object_of(inode)->guesses, block);
 }
 
 /* Not what fallocate() has promised or is locked, nor where a hole would be news to userfaultfd. */
 bool cbmm_may_drop_from(struct inode *inode, unsigned long block)
 {
-	return !promised(inode, block << PMD_ORDER) && !mapping_unevictable(inode->i_mapping) &&
+	return !cbmm_block_is_promised(inode, block) && !mapping_unevictable(inode->i_mapping) &&
 	       !(cbmm_mappers_flags(inode, block) & (__VM_UFFD_FLAGS | VM_LOCKED));
 }
 
@@ -97,8 +105,7 @@ static bool drop_if_zero(struct inode *inode, struct folio *folio, unsigned int 
 		return true;
 	if (!folio_trylock(folio))
 		return false;
-	/* fallocate() makes its promise before it locks the page. */
-	if (folio->mapping == inode->i_mapping && !promised(inode, folio->index))
+	if (folio->mapping == inode->i_mapping && still_guessed(inode, folio->index >> PMD_ORDER))
 		done = (!folio_test_large(folio) || !split_folio(folio)) &&
 		       remove_if_zero(folio, dropped);
 	folio_unlock(folio);

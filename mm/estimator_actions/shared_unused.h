@@ -5,6 +5,7 @@
 #include "../estimator_state/object.h"
 
 struct folio *cbmm_first_cached(struct inode *inode, unsigned long block);
+bool cbmm_block_is_promised(struct inode *inode, unsigned long block);
 bool cbmm_may_drop_from(struct inode *inode, unsigned long block);
 unsigned int cbmm_shared_zeroes(struct inode *inode, unsigned long block, unsigned int stride);
 bool cbmm_drop_shared_zeroes(struct inode *inode, unsigned long block, unsigned int *dropped);

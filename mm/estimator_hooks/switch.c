@@ -17,6 +17,7 @@
 #include "../estimator_actions/trim.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/log.h"
+#include "../estimator_state/object.h"
 #include "mappings.h"
 #include "switch.h"
 
@@ -89,8 +90,10 @@ static int hook(void)
 static void unhook(struct work_struct *work)
 {
 	guard(mutex)(&switch_lock);
-	if (cbmm_off())
-		static_branch_disable(&mm_estimator_in_use);
+	if (!cbmm_off())
+		return;
+	static_branch_disable(&mm_estimator_in_use);
+	cbmm_settle_all_objects();
 }
 static DECLARE_DELAYED_WORK(unhook_work, unhook);
 

@@ -521,6 +521,26 @@ static void shared_block_rests_on_the_one_behind_or_the_row(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, cbmm_shared_block_is_dense(&dense, 0));
 }
 
+static void shared_memory_repays_zeroing_on_a_busy_cpu(struct kunit *test)
+{
+	struct cbmm_estimate e = free_block();
+
+	e.in.count = 1;
+	e.in.unit_ns = e.in.zero_ns;
+	e.in.cpu_busy = true;
+	KUNIT_EXPECT_EQ(test, verdict(CBMM_POINT_PREZERO, &e), CBMM_REASON_COST);
+	e.in.grows = true;
+	KUNIT_EXPECT_EQ(test, verdict(CBMM_POINT_PREZERO, &e), CBMM_REASON_PAYS);
+
+	e.in.object_size = SZ_1G;
+	KUNIT_EXPECT_EQ(test, cbmm_pool_ahead(&e.in, 0), 1);
+	KUNIT_EXPECT_EQ(test, cbmm_pool_ahead(&e.in, 512), 2);
+
+	KUNIT_EXPECT_EQ(test, cbmm_own_pool_cap(32, 3, true), 3);
+	KUNIT_EXPECT_EQ(test, cbmm_own_pool_cap(32, 3, false), 4);
+	KUNIT_EXPECT_EQ(test, cbmm_own_pool_cap(2, 2, false), 2);
+}
+
 static struct kunit_case cbmm_growth_cases[] = {
 	KUNIT_CASE(step_risks_a_share_of_what_is_proven),
 	KUNIT_CASE(short_job_is_dense_in_eight_faults),
@@ -554,6 +574,7 @@ static struct kunit_case cbmm_growth_cases[] = {
 	KUNIT_CASE(own_promotion_takes_a_tenth),
 	KUNIT_CASE(own_promotion_spends_savings_on_the_stock),
 	KUNIT_CASE(shared_block_rests_on_the_one_behind_or_the_row),
+	KUNIT_CASE(shared_memory_repays_zeroing_on_a_busy_cpu),
 	{}
 };
 

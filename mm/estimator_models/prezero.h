@@ -12,8 +12,6 @@
 #define CBMM_MAX_EXPECTED	1024U
 /* For how long they do, after the last sign that they will be touched */
 #define CBMM_EXPECTED_MS	5000
-/* Processes fill a pool this far in their own time. */
-#define CBMM_MAX_OWN_POOL	3U
 /* A new mapping is judged by this many of its blocks, until a survey counts them all. */
 #define CBMM_SAMPLED_BLOCKS	8
 
@@ -30,6 +28,7 @@ bool cbmm_worth_prezeroing(const struct cbmm_estimate *fault);
 bool cbmm_missed_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason);
 bool cbmm_needs_pool(const struct cbmm_estimate *fault, enum cbmm_reason reason);
 u32 cbmm_pool_ahead(const struct cbmm_inputs *fault, u64 resident_blocks);
+u32 cbmm_own_pool_cap(u32 cap, u32 pooled, bool offered);
 u64 cbmm_pool_cap(u64 setting, u64 node_size);
 u32 cbmm_pool_keeps(u32 demand, u32 pooled, u32 cap, bool half_life_over);
 bool cbmm_pool_offers(u32 pooled, u32 cap, struct cbmm_pool_use own, struct cbmm_pool_use all);

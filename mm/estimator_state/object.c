@@ -16,7 +16,9 @@
 #include "zeroes.h"
 
 static LIST_HEAD(objects);
-static u64 last_serial;
+static unsigned long nr_objects;
+/* The link of the object that had the last turn */
+static struct list_head *turn = &objects;
 static DEFINE_SPINLOCK(objects_lock);
 
 /* Does not sleep: the charge is forced, as a history's is. NULL without memory. */
@@ -38,10 +40,21 @@ struct mm_estimator_object *cbmm_object_attach(struct inode *inode, struct mm_st
 	object->inode = inode;
 	xa_init_flags(&object->history, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&object->guesses, XA_FLAGS_ACCOUNT);
+	mutex_init(&object->room_lock);
 	INIT_LIST_HEAD(&object->link);
 	if (cmpxchg(&SHMEM_I(inode)->estimator, NULL, object))
 		kfree(object);
 	return cbmm_object_of(inode);
+}
+
+static void leave_list(struct mm_estimator_object *object)
+{
+	if (list_empty(&object->link))
+		return;
+	if (turn == &object->link)
+		turn = turn->prev;
+	list_del_init(&object->link);
+	nr_objects--;
 }
 
 static bool unlist(struct mm_estimator_object *object)
@@ -49,7 +62,7 @@ static bool unlist(struct mm_estimator_object *object)
 	guard(spinlock)(&objects_lock);
 	if (object->visitors)
 		return false;
-	list_del(&object->link);
+	leave_list(object);
 	return true;
 }
 
@@ -105,7 +118,7 @@ void cbmm_object_guessed(struct mm_estimator_object *object, unsigned long block
 	scoped_guard(spinlock, &objects_lock) {
 		if (list_empty(&object->link)) {
 			list_add_tail(&object->link, &objects);
-			object->serial = ++last_serial;
+			nr_objects++;
 		}
 		swap(object->guesser, guesser);
 	}
@@ -134,44 +147,66 @@ struct mm_struct *cbmm_object_guesser(struct mm_estimator_object *object)
 	return mmget_not_zero(object->guesser) ? object->guesser : NULL;
 }
 
-/* Under the list's lock, which it drops meanwhile. */
-static bool visit_object(struct mm_estimator_object *object,
-			 bool (*visit)(struct mm_estimator_object *object, void *data), void *data)
+/* Under the list's lock, which it drops meanwhile. Sets @next to the link that follows by then. */
+static bool visit_object(struct list_head *link, cbmm_object_visitor *visit, void *data,
+			 struct list_head **next)
 {
+	struct mm_estimator_object *object = list_entry(link, typeof(*object), link);
+	/* Reclaim from within a visit must not come to evict the inode, and wait for us. */
+	unsigned int flags = memalloc_nofs_save();
 	bool more;
 
 	object->visitors++;
 	spin_unlock(&objects_lock);
 	more = visit(object, data);
+	memalloc_nofs_restore(flags);
 	cond_resched();
 	spin_lock(&objects_lock);
-	if (!--object->visitors) {
-		/* As wake_up_var() requires */
-		smp_mb();
-		wake_up_var(object);
-	}
+	*next = link->next;
+	if (--object->visitors)
+		return more;
+	if (xa_empty(&object->guesses))
+		leave_list(object);
+	/* As wake_up_var() requires */
+	smp_mb();
+	wake_up_var(object);
 	return more;
 }
 
-/* Each object that holds a guess, by serial, until @visit returns false. That may sleep. */
-void cbmm_visit_objects(bool (*visit)(struct mm_estimator_object *object, void *data), void *data)
+/* Each object that holds a guess */
+void cbmm_visit_objects(cbmm_object_visitor *visit, void *data)
 {
-	/* Reclaim from within a visit must not come to evict the inode, and wait for us. */
-	unsigned int flags = memalloc_nofs_save();
-	struct mm_estimator_object *object, *next;
+	struct list_head *link;
 
-	spin_lock(&objects_lock);
-	list_for_each_entry_safe(object, next, &objects, link) {
-		bool more = visit_object(object, visit, data);
+	guard(spinlock)(&objects_lock);
+	link = objects.next;
+	while (link != &objects && visit_object(link, visit, data, &link))
+		;
+}
 
-		list_safe_reset_next(object, next, link);
-		if (!object->visitors && xa_empty(&object->guesses))
-			list_del_init(&object->link);
-		if (!more)
+/* The same, but beginning after the last that any caller of this has visited. */
+void cbmm_visit_objects_in_turn(cbmm_object_visitor *visit, void *data)
+{
+	struct list_head *next;
+
+	guard(spinlock)(&objects_lock);
+	for (unsigned long left = nr_objects; left && nr_objects; left--) {
+		turn = list_is_last(turn, &objects) ? objects.next : turn->next;
+		if (!visit_object(turn, visit, data, &next))
 			break;
 	}
-	spin_unlock(&objects_lock);
-	memalloc_nofs_restore(flags);
+}
+
+static bool settle_object(struct mm_estimator_object *object, void *unused)
+{
+	cbmm_object_settle(object, 0, ULONG_MAX);
+	return true;
+}
+
+/* Without the hooks, nothing tells which zeroes are written meanwhile. */
+void cbmm_settle_all_objects(void)
+{
+	cbmm_visit_objects(settle_object, NULL);
 }
 
 /* A run of zeroes earns no guess: its pages could not be told from unused ones. */

@@ -40,8 +40,8 @@ struct cbmm_shared_guess {
  * @give_back_cursor: the block at which a gentle search goes on
  * @give_back_at: when the next may begin
  * @give_back_asker: for whoever asked for the last
+ * @room_lock: of two who make room in its mount, each would hold the page that the other splits
  * @link: in the list of objects that hold a guess, whose lock covers the rest
- * @serial: rises along that list
  * @guesser: the process that made the latest, and pays for the reviews
  * @visitors: who keep it from being evicted
  */
@@ -56,12 +56,15 @@ struct mm_estimator_object {
 	unsigned long give_back_cursor;
 	unsigned long give_back_at;
 	u64 give_back_asker;
+	struct mutex room_lock;
 
 	struct list_head link;
-	u64 serial;
 	struct mm_struct *guesser;
 	unsigned int visitors;
 };
+
+/* It may sleep, and returns false to end the visits. */
+typedef bool cbmm_object_visitor(struct mm_estimator_object *object, void *data);
 
 /* NULL if no governed process has added to it or promoted any of it. */
 static inline struct mm_estimator_object *cbmm_object_of(struct inode *inode)
@@ -82,7 +85,9 @@ void cbmm_object_guessed(struct mm_estimator_object *object, unsigned long block
 			 struct mm_struct *guesser);
 void cbmm_object_settle(struct mm_estimator_object *object, unsigned long first, unsigned long end);
 struct mm_struct *cbmm_object_guesser(struct mm_estimator_object *object);
-void cbmm_visit_objects(bool (*visit)(struct mm_estimator_object *object, void *data), void *data);
+void cbmm_visit_objects(cbmm_object_visitor *visit, void *data);
+void cbmm_visit_objects_in_turn(cbmm_object_visitor *visit, void *data);
+void cbmm_settle_all_objects(void);
 unsigned int cbmm_blanks_behind(struct inode *inode, pgoff_t index);
 
 #endif /* _MM_ESTIMATOR_STATE_OBJECT_H */

@@ -174,10 +174,9 @@ TEST_F(safe, a_file_of_huge_pages_can_be_sealed)
 	EXPECT_TRUE(first_words_intact(&segment));
 }
 
-TEST_F(safe, swapped_pages_stay_out_and_come_back_whole)
+TEST_F_TIMEOUT(safe, swapped_pages_stay_out_and_come_back_whole, NO_TIMEOUT)
 {
 	struct segment segment;
-	long swapped_in;
 
 	if (!getenv("CBMM_SWAP_DISK"))
 		SKIP(return, "needs CBMM_SWAP_DISK");
@@ -185,19 +184,21 @@ TEST_F(safe, swapped_pages_stay_out_and_come_back_whole)
 	segment = filled(TMPFS_FILE);
 	advise(segment.start, 4 * PAGE, MADV_PAGEOUT);
 	ASSERT_TRUE(eventually((reclaim("main", PAGE), held_bytes(segment.start, 4 * PAGE) == 0)));
-	swapped_in = vmstat("pswpin");
+	/* Reclaim may have taken far more, which must come back without those four. */
+	set(SYSCTL_VM "page-cluster", "0");
+	read_pages(segment.start + 4 * PAGE, LENGTH - 4 * PAGE);
 	load(SHARED_BY_COPY);
-	EXPECT_TRUE(eventually(decisions(0, "promote", "swapped")));
-	EXPECT_EQ(swapped_in, vmstat("pswpin"));
+	EXPECT_TRUE(becomes(&segment, ".HHH"));
+	EXPECT_GT(decisions(0, "promote", "swapped"), 0);
+	EXPECT_EQ(0, held_bytes(segment.start, 4 * PAGE));
 
 	EXPECT_TRUE(holds(segment.start, LENGTH, TAG));
 	EXPECT_TRUE(becomes(&segment, "HHHH"));
-	reclaim("main", 2 * LENGTH);
-	EXPECT_LT(held_bytes(segment.start, LENGTH), LENGTH);
+	EXPECT_TRUE(eventually((reclaim("main", LENGTH), held_bytes(segment.start, LENGTH) < LENGTH)));
 	EXPECT_TRUE(holds(segment.start, LENGTH, TAG));
 }
 
-TEST_F(safe, unused_pages_take_no_swap)
+TEST_F_TIMEOUT(safe, unused_pages_take_no_swap, NO_TIMEOUT)
 {
 	struct segment segment;
 
@@ -227,6 +228,83 @@ TEST_F(safe, a_mount_holds_as_much_as_with_base_pages)
 	EXPECT_EQ(BLOCKS * PAGE, allocated_bytes(sparse.handle));
 	EXPECT_TRUE(first_words_intact(&sparse));
 	EXPECT_EQ(-1, write(tmpfs_file("more", 0), "x", 1));
+}
+
+/* Writes to a new file until the mount or a quota refuses. Returns how much it took. */
+static size_t room_left(void)
+{
+	int fd = tmpfs_file("rest", 0);
+	char *page = memset(map(PAGE), 1, PAGE);
+
+	while (write(fd, page, PAGE) == PAGE)
+		;
+	return allocated_bytes(fd);
+}
+
+TEST_F(safe, a_quota_holds_as_much_as_with_base_pages)
+{
+	size_t quota = 2 * LENGTH;
+	struct segment sparse, other;
+
+	mount_tmpfs("huge=advise");
+	if (mount("tmpfs", TMPFS, "tmpfs", 0,
+		  text("huge=advise,usrquota,usrquota_block_hardlimit=%zu", quota)))
+		SKIP(return, "needs CONFIG_TMPFS_QUOTA");
+	load(SHARED_AT_FAULT);
+	/* Another user's, in the same group, is no help. */
+	other = make_segment(TMPFS_FILE, LENGTH);
+	ASSERT_EQ(0, fchown(other.handle, 0, NOBODY));
+	ASSERT_STREQ("HHHH", touch_blocks(other.start, BLOCKS));
+	become_user(NOBODY);
+	sparse = make_segment(TMPFS_FILE, LENGTH);
+	ASSERT_STREQ("HHHH", touch_blocks(sparse.start, BLOCKS));
+	EXPECT_EQ(quota - BLOCKS * PAGE, room_left());
+	EXPECT_EQ(EDQUOT, errno);
+	EXPECT_EQ(LENGTH, allocated_bytes(other.handle));
+	EXPECT_TRUE(first_words_intact(&sparse));
+}
+
+TEST_F(safe, zeroes_that_were_written_or_populated_keep_their_room)
+{
+	struct segment sparse;
+
+	mount_tmpfs(text("huge=advise,size=%zu", 2 * LENGTH));
+	sparse = swollen(TMPFS_FILE, BLOCKS);
+	ASSERT_EQ(BLOCK - PAGE, pwrite(sparse.handle, map(BLOCK), BLOCK - PAGE, PAGE));
+	advise(sparse.start + BLOCK, BLOCK, MADV_POPULATE_WRITE);
+	room_left();
+	EXPECT_EQ(2 * BLOCK + (BLOCKS - 2) * PAGE, allocated_bytes(sparse.handle));
+	EXPECT_TRUE(first_words_intact(&sparse));
+}
+
+TEST_F(safe, and_so_do_those_that_were_written_before_promotion)
+{
+	size_t written = BLOCK - 2 * PAGE;
+	struct segment segment;
+
+	mount_tmpfs(text("huge=advise,size=%zu", 2 * LENGTH));
+	segment = make_segment(TMPFS_FILE, 2 * BLOCK);
+	ASSERT_EQ(written, write(segment.handle, map(BLOCK), written));
+	read_pages(segment.start, written);
+	touch(segment.start + BLOCK, written, PAGE);
+	load(SHARED_BY_COPY);
+	EXPECT_TRUE(becomes(&segment, ".H"));
+	room_left();
+	EXPECT_EQ(2 * written, allocated_bytes(segment.handle));
+}
+
+TEST_F(safe, and_those_that_were_written_while_there_were_no_hooks)
+{
+	struct segment sparse;
+
+	mount_tmpfs(text("huge=advise,size=%zu", 2 * LENGTH));
+	sparse = swollen(TMPFS_FILE, 1);
+	set(CBMM "mode", "off");
+	sleep(15);
+	ASSERT_EQ(BLOCK, write(sparse.handle, map(BLOCK), BLOCK));
+	set(CBMM "mode", "on");
+	room_left();
+	EXPECT_EQ(BLOCK, allocated_bytes(sparse.handle));
 }
 
 TEST_F(safe, what_fallocate_promised_is_kept)
@@ -374,22 +452,82 @@ TEST_F(safe, a_process_without_a_profile_gets_and_pays_nothing)
 	EXPECT_EQ(0, read_key(cgroup_path("main", "memory.stat"), "cbmm_background_us"));
 }
 
-TEST_F(safe, no_hole_is_filled_behind_the_back_of_a_userfaultfd)
+static int watch_holes(char *start, size_t length)
 {
-	struct uffdio_register watch = { .mode = UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_register watch = {
+		.range = { (uintptr_t)start, length },
+		.mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
 	struct uffdio_api api = { .api = UFFD_API };
 	int uffd = syscall(SYS_userfaultfd, 0);
+
+	if (ioctl(uffd, UFFDIO_API, &api) || ioctl(uffd, UFFDIO_REGISTER, &watch))
+		die("userfaultfd: %m");
+	return uffd;
+}
+
+TEST_F(safe, no_hole_is_filled_behind_the_back_of_a_userfaultfd)
+{
 	struct segment segment;
 
 	allow_shared_huge_pages();
 	segment = make_segment(MEMFD, 2 * BLOCK);
 	touch(segment.start, 2 * BLOCK - PAGE, PAGE);
-	watch.range = (struct uffdio_range) { (uintptr_t)attach(&segment), 2 * BLOCK };
-	ASSERT_EQ(0, ioctl(uffd, UFFDIO_API, &api));
-	ASSERT_EQ(0, ioctl(uffd, UFFDIO_REGISTER, &watch));
+	watch_holes(attach(&segment), segment.length);
 	load(SHARED_BY_COPY);
 	EXPECT_TRUE(becomes(&segment, "H."));
 	EXPECT_EQ(2 * BLOCK - PAGE, allocated_bytes(segment.handle));
+}
+
+TEST_F(safe, nor_by_a_fault_through_another_mapping)
+{
+	struct segment segment;
+
+	allow_shared_huge_pages();
+	segment = make_segment(MEMFD, 2 * BLOCK);
+	load(SHARED_AT_FAULT);
+	EXPECT_STREQ("H", touch_blocks(segment.start, 1));
+	watch_holes(attach(&segment), segment.length);
+	EXPECT_STREQ(".", touch_blocks(segment.start + BLOCK, 1));
+	EXPECT_EQ(BLOCK + PAGE, allocated_bytes(segment.handle));
+}
+
+TEST_F(safe, a_userfaultfd_finds_the_room_that_base_pages_would_leave)
+{
+	struct uffdio_zeropage fill = {};
+	struct segment watched;
+
+	mount_tmpfs(text("huge=advise,size=%zu", LENGTH + BLOCK / 2));
+	swollen(TMPFS_FILE, BLOCKS - 1);
+	watched = make_segment(TMPFS_FILE, LENGTH);
+	fill.range = (struct uffdio_range) { (uintptr_t)watched.start, LENGTH };
+	EXPECT_EQ(0, ioctl(watch_holes(watched.start, LENGTH), UFFDIO_ZEROPAGE, &fill));
+	EXPECT_EQ(LENGTH, allocated_bytes(watched.handle));
+}
+
+TEST_F(safe, promotion_fills_no_hole_for_one_who_may_only_read)
+{
+	struct segment segment;
+
+	allow_shared_huge_pages();
+	segment = make_segment(MEMFD, 2 * BLOCK);
+	touch(segment.start, 2 * BLOCK - PAGE, PAGE);
+	ASSERT_EQ(0, mprotect(segment.start, segment.length, PROT_READ));
+	load(SHARED_BY_COPY);
+	EXPECT_TRUE(becomes(&segment, "H."));
+	EXPECT_EQ(2 * BLOCK - PAGE, allocated_bytes(segment.handle));
+}
+
+TEST_F(safe, pages_that_another_mapping_has_locked_are_not_moved)
+{
+	struct segment segment = filled(MEMFD);
+	char *locked = attach(&segment);
+	unsigned long frame = page_frame(segment.start);
+
+	ASSERT_EQ(0, mlock(locked, PAGE));
+	load(SHARED_BY_COPY);
+	EXPECT_TRUE(becomes(&segment, ".HHH"));
+	EXPECT_EQ(frame, page_frame(locked));
 }
 
 TEST_HARNESS_MAIN

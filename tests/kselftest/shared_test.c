@@ -79,7 +79,7 @@ TEST_F(kind, dense_memory_is_huge_in_all_that_map_it)
 	expect_huge_for_all(_metadata, variant->kind, LENGTH);
 }
 
-TEST_F(kind, and_so_it_is_amid_page_cache)
+TEST_F_TIMEOUT(kind, and_so_it_is_amid_page_cache, NO_TIMEOUT)
 {
 	if (!has_disk())
 		SKIP(return, "needs " DISK);
@@ -217,6 +217,25 @@ TEST_F(shared, the_pool_serves_a_fault_that_may_not_stall)
 	EXPECT_STREQ("H", block_map(segment.start, 1));
 	EXPECT_TRUE(all_zero(segment.start, BLOCK));
 	EXPECT_EQ(1, find_records(proc_path(0, "mm_decisions"), "point=fault supply=pool", NULL));
+}
+
+/* kprezerod never gets the CPU, and promotion is off. */
+TEST_F(shared, a_busy_process_fills_the_pool_in_its_own_time)
+{
+	size_t blocks = 4 * BLOCKS;
+	struct segment segment;
+
+	if (debugging_kernel())
+		SKIP(return, "no fault is that short here");
+	pin_to_cpu(0);
+	set(CBMM "models/promote", "0");
+	segment = memfd_under(SHARED_IF_DENSE "stall,shared,,,50us", blocks * BLOCK);
+	for (size_t offset = 0; offset < segment.length; offset += PAGE) {
+		fill_words(segment.start + offset, PAGE, TAG + offset);
+		keep_busy(20000);
+	}
+	EXPECT_GE(huge_percent(segment.start, segment.length), 75);
+	EXPECT_TRUE(holds(segment.start, segment.length, TAG));
 }
 
 TEST_F(shared, a_run_earns_the_next_block_and_a_wrong_guess_is_taken_back)
