@@ -12,6 +12,7 @@ make image_name  print the path of its image
 make tools       build build/ARCH/bin/cbmm
 make install     install the tools and presets under DESTDIR and PREFIX
 make deb         build Debian packages of the kernel and the tools, with REVISION=n
+make nri-image   build the image of the Kubernetes plugin, build/ARCH/cbmm-nri.tar
 make models      build the BPF models and their loader; install-models installs them
 make bench-models  count the instructions that BPF models add, with FLAVOR=bpf
 make tree        apply patches/ and copy the new files to build/linux
@@ -23,11 +24,12 @@ make test-debian   compile the series in Debian's configurations
 make test-deb      package a small kernel and the tools, install them and boot them
 make test-commits  compile each patch of the series by itself; LINK=1 links too
 make test-upstream compare the kernel's own selftests with stock's, or ONLY='...'
+make test-kubernetes  run the plugin and pods under containerd, in a guest
 make soak        stress the debug kernel for 20 minutes, or MINUTES=n
 make fuzz        fuzz the readers of profiles for 10 minutes, or MINUTES=n
 make clean       remove what was built, but keep the kernel trees
 
-ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|modules|debian|stock  LINUX_SRC=tree-or-tarball
+ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|modules|containers|debian|stock  LINUX_SRC=tree-or-tarball
 KERNEL=image (boot it and build none)  KVM=1  VM_OPTIONS='...'  BUILD=dir  JOBS=n
 
 Each target installs the Debian packages that it lacks.
@@ -52,7 +54,7 @@ bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 
 .PHONY: help demo test vm bench bench-walks kernel stock-kernel image_name tools install \
 	models install-models bench-models tree refresh series lint variants clean \
-	deb test-debian test-deb test-commits test-upstream soak fuzz
+	deb test-debian test-deb test-commits test-upstream soak fuzz nri-image test-kubernetes
 # Each step already uses every CPU, and apt runs one at a time.
 .NOTPARALLEL:
 
@@ -111,6 +113,9 @@ deb: FLAVOR = debian
 deb:
 	@scripts/build-deb $(ARCH) $(FLAVOR)
 
+nri-image:
+	@scripts/build-nri-image $(ARCH)
+
 models: tools
 	@scripts/build-models
 
@@ -150,6 +155,9 @@ test-commits:
 test-upstream: kernel stock-kernel tools
 	@scripts/need-packages python3
 	@tests/upstream/compare --kernel '$(image)' --stock '$(stock_image)' $(ARGS) $(ONLY)
+
+test-kubernetes:
+	@$(MAKE) --no-print-directory test FLAVOR=containers KERNEL='$(KERNEL)' ONLY='$(or $(ONLY),kubernetes)'
 
 soak: FLAVOR = debug
 soak: kernel tools

@@ -24,9 +24,10 @@ select_kernel() {
 	bpf) names+=(cbmm bpf) ;;
 	debug) names+=(cbmm debug bpf) ;;
 	modules) names+=(cbmm modules) ;;
+	containers) names+=(cbmm containers) ;;
 	debian) names=(debian) base_config=$BUILD/$1/debian.config ;;
 	stock) source_tree=$STOCK ;;
-	*) die "unknown flavour '$2': use test, debug, bpf, modules, debian or stock" ;;
+	*) die "unknown flavour '$2': use test, debug, bpf, modules, containers, debian or stock" ;;
 	esac
 	# BTF needs the debug information's types, and not where variables live, which is slow.
 	[[ ${names[-1]} != bpf ]] || export KCFLAGS=${KCFLAGS--fno-var-tracking}

@@ -22,7 +22,7 @@ from vm_harness import BUILD, HOST_ARCH, ROOT, SCRIPTS, Boot, Step
 
 TESTS = ROOT / "tests"
 ARCHES = ("x86_64", "arm64")
-FLAVORS = ("test", "debug", "bpf")
+FLAVORS = ("test", "debug", "bpf", "containers")
 KUNIT_SUITES = ("cbmm_growth", "cbmm_models", "cbmm_parser", "cbmm_usage")
 HOST_TIMEOUT_S = 600
 # Each guest takes up to a GiB of the host's memory.
