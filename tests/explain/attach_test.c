@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command on cgroups and learned benefits: what it does, and what it says of gains and misses. */
+#include <sys/inotify.h>
+
 #include "says.h"
 
 #define BLOCKS	16
@@ -14,11 +16,6 @@ static void use_for_a_while(const char *start, size_t length)
 		read_pages(start, length);
 		usleep(20000);
 	}
-}
-
-static const char *of_self(const char *verb)
-{
-	return cbmm(text("%s %d", verb, getpid()));
 }
 
 TEST_F(attach, load_show_list_and_clear)
@@ -78,6 +75,36 @@ TEST_F(attach, rows_that_match_little_are_a_miss)
 	expect_missed(_metadata, getpid(), "matches-little");
 	dense_blocks(BLOCKS + 1);
 	EXPECT_OMITS(cbmm("stat"), "Missed");
+}
+
+static bool walks_our_pages(const char *arguments)
+{
+	const char *path = proc_path(getpid(), "mm_gain");
+	/* While it is open, the file keeps the inode that is watched. */
+	int file = open_file(path, O_RDONLY), watch = inotify_init1(IN_NONBLOCK);
+	struct inotify_event event;
+	bool opened;
+
+	if (inotify_add_watch(watch, path, IN_OPEN) < 0)
+		die("watch %s: %m", path);
+	cbmm(arguments);
+	opened = read(watch, &event, sizeof(event)) > 0;
+	close(watch);
+	close(file);
+	return opened;
+}
+
+TEST_F(attach, pages_are_walked_only_if_the_rows_may_match_little)
+{
+	dense_blocks(BLOCKS);
+	EXPECT_FALSE(walks_our_pages("load auto --cgroup " MAIN));
+	EXPECT_FALSE(walks_our_pages("list"));
+	EXPECT_TRUE(walks_our_pages("stat"));
+
+	load("huge,mmap:1T,,,1s\nhuge,any,,,1ns");
+	EXPECT_SAYS(cbmm("list"), "matches-little");
+	load("exe,,,,/bin/sh\nhuge,mmap:1T,,,1s");
+	EXPECT_FALSE(walks_our_pages("list"));
 }
 
 ROLE(wait)
@@ -150,6 +177,7 @@ TEST_F(attach, learned_profile_warms_the_next_start)
 	start = base_mapping();
 	use_for_a_while(start + LENGTH / 4, LENGTH / 4);
 	EXPECT_SAYS(of_self("why"), "[cold]");
+	EXPECT_OMITS(of_self("why"), "need a huge row above");
 	EXPECT_SAYS(of_self("stat --pid"), "The time saved is an estimate");
 
 	run_shell(text("cbmm show --learned %d >" SCRATCH "warm.csv", getpid()));

@@ -4,7 +4,6 @@
 import os
 import re
 import subprocess
-import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +15,7 @@ from cbmm_profiler.record import verb
 from cbmm_profiler.record.memory import Program
 from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.smaps import resident_bytes
+from cbmm_profiler.record.trackers import damon
 from cbmm_profiler.record.trackers.damon import KDAMONDS, DamonTracker
 from support import CBMM, MIB, PAGE, WORKLOAD, Rows, TestCase, cbmm, words
 from validate.census import huge_bytes, settle
@@ -24,12 +24,26 @@ from validate.workload import extent
 BLOCK = 2 * MIB
 PATIENCE_S = 30
 SIZE_64K = Path("/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled")
+SHMEM_ENABLED = Path("/sys/kernel/mm/transparent_hugepage/shmem_enabled")
+
+
+def choose(test, setting, value):
+    test.addCleanup(setting.write_text, re.search(r"\[(.*)]", setting.read_text())[1])
+    setting.write_text(value)
+
+
+def wait_until_huge(test, process, start, end, share, profile):
+    deadline = time.monotonic() + PATIENCE_S
+    while huge_bytes(process.pid, start, end) < share * (end - start):
+        test.assertLess(time.monotonic(), deadline, profile)
+        time.sleep(0.2)
 
 
 class Recorded(TestCase):
     def record(self, *arguments):
         self.assertEqual(Path("/proc/sys/kernel/randomize_va_space").read_text(), "2\n")
-        profile = self.succeed("record", "--interval", "0.3", "--", WORKLOAD, "-s", 5, *arguments)
+        command = (WORKLOAD, "-e", "-s", 5, *arguments)
+        profile = self.succeed("record", "--interval", "0.3", "--", *command)
         self.assertIn("idle-page tracking", words(profile))
         self.assertNotIn("guessed", words(profile))
         return profile
@@ -40,10 +54,7 @@ class Recorded(TestCase):
             CBMM, "run", self.file(profile), "--", WORKLOAD, "-w", *arguments
         )
         start, end = extent(parts["hot"])
-        deadline = time.monotonic() + PATIENCE_S
-        while huge_bytes(process.pid, start, end) < 0.95 * (end - start):
-            self.assertLess(time.monotonic(), deadline, profile)
-            time.sleep(0.2)
+        wait_until_huge(self, process, start, end, 0.95, profile)
         settle(lambda: huge_bytes(process.pid), 2)
         start, end = extent(parts["sparse"])
         self.assertEqual(huge_bytes(process.pid, start + border, end - border), 0, profile)
@@ -54,7 +65,7 @@ class Recorded(TestCase):
     def test_mappings_of_three_lengths_and_a_larger_input(self):
         profile = self.record("hot:80", "sparse:200", "cold:20")
         rows = Rows(profile)
-        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB))
+        self.assertGreater(rows.value("huge", 88 * MIB), rows.value("huge", 22 * MIB), profile)
         # The sparse part's first page is touched, and may complete a neighbour's block.
         self.check_pages(profile, "hot:88", "sparse:220", "cold:22", border=PAGE)
 
@@ -63,7 +74,7 @@ class Recorded(TestCase):
         profile = self.record(*arguments)
         rows, length = Rows(profile), 128 * MIB + PAGE
         self.assertGreater(
-            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB)
+            rows.value("huge", length, 40 * MIB), rows.value("huge", length, 8 * MIB), profile
         )
         # Offsets are cut at whole blocks, and a dense one may hold a little of the sparse part.
         self.check_pages(profile, *arguments, border=BLOCK // 10 // PAGE * PAGE + 4 * PAGE)
@@ -101,10 +112,7 @@ class ReservedHeap(RecordedQuickly):
         start, end = extent(extents["hot"])
         regions = Path(f"/proc/{process.pid}/mm_regions").read_text()
         self.assertIn(f"region=mmap:{256 * MIB:#x}:0 start={start:#x}", regions)
-        deadline = time.monotonic() + PATIENCE_S
-        while huge_bytes(process.pid, start, end) < 0.75 * (end - start):
-            self.assertLess(time.monotonic(), deadline, profile.read_text())
-            time.sleep(0.2)
+        wait_until_huge(self, process, start, end, 0.75, profile.read_text())
 
     def test_it_is_named_by_its_reservation_without_the_kernels_help(self):
         parts = ("hot:32/256", "sparse:200")
@@ -118,6 +126,16 @@ class ReservedHeap(RecordedQuickly):
         young = ("sparse:16/256", "cold:4")
         profile = self.record("--interval", 0.05, "--", WORKLOAD, "-s", 1, *young)
         self.check_heap(profile, "hot:32/256")
+
+
+class SharedMemory(RecordedQuickly):
+    def test_the_dense_object_becomes_huge_and_the_sparse_one_does_not(self):
+        choose(self, SHMEM_ENABLED, "advise")
+        parts = ("-S", "hot:24", "sparse:96")
+        profile = self.record("--interval", 0.05, "--", WORKLOAD, "-s", 2, *parts)
+        process, extents = self.under(profile, *parts)
+        wait_until_huge(self, process, *extent(extents["hot"]), 0.9, profile.read_text())
+        self.assertEqual(huge_bytes(process.pid, *extent(extents["sparse"])), 0)
 
 
 class Attached(RecordedQuickly):
@@ -134,8 +152,7 @@ class Attached(RecordedQuickly):
         self.check_peak(self.attach(*parts), *parts)
 
     def test_pages_that_came_with_larger_ones_are_not_taken_for_touched(self):
-        self.addCleanup(SIZE_64K.write_text, re.search(r"\[(.*)]", SIZE_64K.read_text())[1])
-        SIZE_64K.write_text("always")
+        choose(self, SIZE_64K, "always")
         profile = self.attach("-g", "sparse:64")
         SIZE_64K.write_text("madvise")
         self.check_peak(profile, "-g", "sparse:64")
@@ -163,8 +180,16 @@ class Damon(TestCase):
         self.assertEqual(heats["cold"], 0)
 
     def test_a_process_that_exits_meanwhile_is_not_found_idle(self):
-        threading.Timer(0.1, self.process.kill).start()
-        self.assertEqual([reading.accessed for reading in self.tracker.watch([self.snapshot])], [])
+        def kill_once_watched(name, value, write=damon.write):
+            write(name, value)
+            if value == "on":
+                self.process.kill()
+                # Left unreaped, since DAMON then goes on.
+                os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOWAIT)
+
+        with mock.patch.object(damon, "write", kill_once_watched):
+            readings = list(self.tracker.watch([self.snapshot]))
+        self.assertEqual([reading.accessed for reading in readings], [])
 
 
 class InPidNamespace(TestCase):

@@ -2,7 +2,7 @@
 /*
  * A program whose use of memory is known, for the profiler's tests and validations.
  *
- * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-w] [-l]
+ * workload [-s SECONDS | -n LOADS] [-p PATTERN] [-1] [-g] [-f] [-H] [-S] [-e] [-w] [-l]
  *	    KIND:MIB[/MIB]...
  *
  * It maps each part, and then loads from the hot ones in a thread.
@@ -12,13 +12,16 @@
  *   clustered	64 KiB in every 512 KiB
  *   read	every page is read, none written
  *   /MIB	commit the part at the start of a reservation of that size, as a JVM does its heap
+ *   -s		of the thread's CPU time, so that a stall cannot end the run before it is sampled
  *   -p		random (dependent loads), independent, strided or sequential
  *   -1		the parts share one mapping; otherwise each has its own, as malloc() makes them
  *   -g		keep the mappings apart with guards
  *   -f		do it all in a child whose parent exits, like a daemon
  *   -H		ask for huge pages with madvise()
+ *   -S		use shared anonymous memory
+ *   -e		empty the TLB between batches of loads
  *   -w		at the end, wait for standard input to close
- *   -l		at the end, go on loading until killed
+ *   -l		at the end, go on loading until killed, as with -e
  *
  * Then it prints the address and size of each part, and the CPU time that it took.
  */
@@ -50,8 +53,10 @@ static struct part {
 
 static int part_count;
 static const char *pattern = "random";
+static int sharing = MAP_PRIVATE;
 static double seconds;
 static long long loads;
+static bool emptying_tlb;
 
 static bool is(const char *a, const char *b)
 {
@@ -68,8 +73,7 @@ static double now(clockid_t clock)
 
 static char *map(size_t size, int protection)
 {
-	char *memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-			    -1, 0);
+	char *memory = mmap(NULL, size, protection, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (memory == MAP_FAILED)
 		err(1, "mmap");
@@ -147,28 +151,41 @@ static void load_batch(struct part *part)
 	part->position = at;
 }
 
+/*
+ * A hit in the TLB sets no accessed bit, and QEMU's TLB grows until it holds
+ * some or all of a hot part. A tracker then finds those pages idle.
+ */
+static void empty_tlb(void)
+{
+	static char *scratch;
+
+	scratch = scratch ?: map(MIB, PROT_READ | PROT_WRITE);
+	/* The kernel flushes a range this long all at once. */
+	scratch[0] = 1;
+	scratch[MIB - 1] = 1;
+	madvise(scratch, MIB, MADV_DONTNEED);
+}
+
 static void *use_hot_parts(void *unused)
 {
-	double end = now(CLOCK_MONOTONIC) + seconds;
+	clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
+	double end = now(clock) + seconds;
 
-	for (long long done = 0; loads ? done < loads : now(CLOCK_MONOTONIC) < end; done += BATCH)
+	for (long long done = 0; loads ? done < loads : now(clock) < end; done += BATCH) {
 		for (int i = 0; i < part_count; i++)
 			if (is(parts[i].kind, "hot") || is(parts[i].kind, "thin"))
 				load_batch(&parts[i]);
+		if (emptying_tlb)
+			empty_tlb();
+	}
 	return unused;
 }
 
 static void load_for_ever(void)
 {
-	char *scratch = map(MIB, PROT_READ | PROT_WRITE);
-
-	for (seconds = 0.005;;) {
+	emptying_tlb = true;
+	for (seconds = 1;;)
 		use_hot_parts(NULL);
-		/* Flush the TLB: an emulator's holds every page, and hits set no accessed bit. */
-		scratch[0] = 1;
-		scratch[MIB - 1] = 1;
-		madvise(scratch, MIB, MADV_DONTNEED);
-	}
 }
 
 int main(int argc, char **argv)
@@ -180,12 +197,13 @@ int main(int argc, char **argv)
 	char *shared, *rest;
 	int option;
 
-	while ((option = getopt(argc, argv, "s:n:p:1gfHwl")) != -1) {
+	while ((option = getopt(argc, argv, "s:n:p:1gfHSewl")) != -1) {
 		if (option == '?')
 			return 2;
 		flag[option] = true;
 		seconds = option == 's' ? strtod(optarg, NULL) : seconds;
 		loads = option == 'n' ? strtod(optarg, NULL) : loads;
+		sharing = option == 'S' ? MAP_SHARED : sharing;
 		pattern = option == 'p' ? optarg : pattern;
 	}
 	for (; optind < argc && part_count < MAX_PARTS; optind++, part_count++) {
@@ -199,6 +217,7 @@ int main(int argc, char **argv)
 			errx(2, "a reservation must hold its part, and does not go with -1");
 		total += parts[part_count].size;
 	}
+	emptying_tlb = flag['e'];
 	if (flag['f'] && fork())
 		return 0;
 
