@@ -14,7 +14,7 @@ type identity struct {
 	namespace, pod, name string
 }
 
-// container is a running container that asks for a profile.
+// container is one that asks for a profile.
 type container struct {
 	identity
 	// The annotation's value, unchecked
@@ -23,6 +23,8 @@ type container struct {
 	cgroupsPath string
 	// Set if the container was let go before its load had ended
 	overtaken atomic.Bool
+	// Set once it has stopped
+	ended atomic.Bool
 	// nil until the load has ended
 	outcome atomic.Pointer[outcome]
 }
@@ -47,16 +49,35 @@ func (s *containers) add(id string, c *container) bool {
 	return true
 }
 
+// end leaves the id taken.
+func (s *containers) end(id string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if c := s.byID[id]; c != nil {
+		c.ended.Store(true)
+	}
+}
+
 func (s *containers) remove(id string) {
+	s.end(id)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	delete(s.byID, id)
 }
 
-func (s *containers) clear() {
+// reset is for a new connection, at which running containers are tried again. It spares those whose
+// load has yet to end, which would be counted twice, and those that we know to have stopped.
+func (s *containers) reset(running map[string]bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	clear(s.byID)
+	for id, c := range s.byID {
+		if !running[id] {
+			c.ended.Store(true)
+		}
+		if !running[id] || (c.outcome.Load() != nil && !c.ended.Load()) {
+			delete(s.byID, id)
+		}
+	}
 }
 
 func (s *containers) list() []*container {

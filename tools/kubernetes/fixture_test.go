@@ -3,12 +3,14 @@
 package main
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/containerd/nri/pkg/api"
 
@@ -60,6 +62,28 @@ func (f fixture) start(pod *api.PodSandbox, c *api.Container) {
 	testkit.Must(f.t, f.StartContainer(f.t.Context(), pod, c))
 }
 
+func (f fixture) stop(pod *api.PodSandbox, c *api.Container) {
+	f.t.Helper()
+	_, err := f.StopContainer(f.t.Context(), pod, c)
+	testkit.Must(f.t, err)
+}
+
+// startSlowly returns with the load held, until finishSlowLoad.
+func (f fixture) startSlowly(name string) (*api.PodSandbox, *api.Container) {
+	f.t.Helper()
+	f.write("profiles/slow.csv", "slow")
+	ctx, cancel := context.WithTimeout(f.t.Context(), 10*time.Millisecond)
+	defer cancel()
+	pod, c := f.pod(name, "slow")
+	testkit.Must(f.t, f.StartContainer(ctx, pod, c))
+	return pod, c
+}
+
+func (f fixture) finishSlowLoad(name string) {
+	f.write("cgroups/"+name+"/go-on", "")
+	f.loading.Wait()
+}
+
 func (f fixture) expectProfile(cgroup, want string) {
 	f.t.Helper()
 	if got := testkit.ReadFile(f.path("cgroups/" + cgroup + "/memory.mm_profile")); got != want {
@@ -78,8 +102,12 @@ func (f fixture) scrape() testkit.Metrics {
 	return testkit.ParseMetrics(f.t, f.get("/metrics").Body.String())
 }
 
-func (f fixture) awaitLoads(r result, count float64) {
+// expectLoads waits for every load, and checks the count of every result.
+func (f fixture) expectLoads(want map[result]float64) {
 	f.t.Helper()
-	series := testkit.Loads(string(r))
-	testkit.Eventually(f.t, series, func() bool { return f.scrape()[series] >= count })
+	f.loading.Wait()
+	metrics := f.scrape()
+	for _, each := range allResults {
+		metrics.Expect(f.t, testkit.Loads(string(each)), want[each])
+	}
 }

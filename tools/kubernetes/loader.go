@@ -117,7 +117,14 @@ func (l *loader) load(c *container) outcome {
 func (l *loader) record(c *container, o outcome) {
 	log := l.log.With("namespace", c.namespace, "pod", c.pod, "container", c.name,
 		// An annotation can be 256 KiB long.
-		"profile", fmt.Sprintf("%.256s", c.profile), "result", o.result)
+		"profile", fmt.Sprintf("%.256s", c.profile))
+	if c.ended.Load() {
+		// Its cgroup went with it, so a failure would be a false alarm.
+		log.Info("the container ended before its load did")
+		return
+	}
+
+	log = log.With("result", o.result)
 	switch {
 	case !o.result.hasProfile():
 		log.Warn("the container runs without a profile", "cause", o.cause)

@@ -94,7 +94,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	unprofiled := map[series]bool{}
 	for _, each := range c.containers.list() {
 		switch o := each.outcome.Load(); {
-		case o == nil:
+		case o == nil || each.ended.Load():
 		case o.result.hasProfile():
 			key := series{each.identity, each.profile}
 			profiled[key] = append(profiled[key], o.cgroup)

@@ -66,8 +66,7 @@ func TestSeriesEndWithTheContainer(t *testing.T) {
 	f := newFixture(t)
 	pod, stopped := f.pod("stopped", "auto")
 	f.start(pod, stopped)
-	_, err := f.StopContainer(t.Context(), pod, stopped)
-	testkit.Must(t, err)
+	f.stop(pod, stopped)
 
 	pod, removed := f.pod("removed", "absent")
 	f.start(pod, removed)

@@ -5,11 +5,15 @@ package main
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/containerd/nri/pkg/api"
 )
+
+// Whatever NRI's time limit is: the kubelet gives up on a start after two minutes.
+const longestWait = time.Minute
 
 // plugin handles the runtime's events. No handler returns an error, which would stop the container.
 type plugin struct {
@@ -17,6 +21,8 @@ type plugin struct {
 	loader     *loader
 	containers containers
 	connected  atomic.Bool
+	// The loads that have yet to end
+	loading sync.WaitGroup
 }
 
 func newPlugin(log *slog.Logger, command cbmmCommand, profiles profileDirectories, cgroups string) *plugin {
@@ -30,25 +36,31 @@ func (p *plugin) Synchronize(_ context.Context, pods []*api.PodSandbox, all []*a
 		podByID[pod.GetId()] = pod
 	}
 
-	p.containers.clear()
-	var running []*container
+	running := map[string]bool{}
 	for _, each := range all {
-		if state := each.GetState(); state != api.ContainerState_CONTAINER_RUNNING && state != api.ContainerState_CONTAINER_PAUSED {
+		state := each.GetState()
+		running[each.GetId()] = state == api.ContainerState_CONTAINER_RUNNING || state == api.ContainerState_CONTAINER_PAUSED
+	}
+
+	p.containers.reset(running)
+	var found []*container
+	for _, each := range all {
+		if !running[each.GetId()] {
 			continue
 		}
 		if c := p.track(podByID[each.GetPodSandboxId()], each); c != nil {
-			running = append(running, c)
+			found = append(found, c)
 		}
 	}
 	p.connected.Store(true)
-	p.log.Info("connected to the runtime", "annotated_containers", len(running))
+	p.log.Info("connected to the runtime", "annotated_containers", len(found))
 
 	// A full node would take longer than the runtime waits for this answer.
-	go func() {
-		for _, c := range running {
+	p.inBackground(func() {
+		for _, c := range found {
 			p.loader.pickUp(c)
 		}
-	}()
+	})
 	return nil, nil
 }
 
@@ -60,18 +72,13 @@ func (p *plugin) StartContainer(ctx context.Context, pod *api.PodSandbox, starti
 	}
 
 	// The runtime disconnects a plugin that misses its deadline, so a slow load finishes behind its back.
-	var impatient <-chan time.Time
+	patience := longestWait
 	if deadline, ok := ctx.Deadline(); ok {
-		impatient = time.After(time.Until(deadline) * 3 / 4)
+		patience = min(patience, time.Until(deadline)*3/4)
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		p.loader.loadAtStart(c)
-	}()
 	select {
-	case <-done:
-	case <-impatient:
+	case <-p.inBackground(func() { p.loader.loadAtStart(c) }):
+	case <-time.After(patience):
 		c.overtaken.Store(true)
 	}
 	return nil
@@ -80,14 +87,16 @@ func (p *plugin) StartContainer(ctx context.Context, pod *api.PodSandbox, starti
 // PostStartContainer catches a container that was starting while the plugin connected.
 func (p *plugin) PostStartContainer(_ context.Context, pod *api.PodSandbox, started *api.Container) error {
 	if c := p.track(pod, started); c != nil {
-		go p.loader.pickUp(c)
+		p.inBackground(func() { p.loader.pickUp(c) })
 	}
 	return nil
 }
 
-// StopContainer has nothing to undo: a profile ends with its cgroup.
-func (p *plugin) StopContainer(_ context.Context, _ *api.PodSandbox, stopped *api.Container) ([]*api.ContainerUpdate, error) {
-	p.containers.remove(stopped.GetId())
+// StopContainer has nothing to undo: a profile ends with its cgroup. It remembers the container,
+// since one that exits at once may have its PostStartContainer still to come.
+func (p *plugin) StopContainer(_ context.Context, pod *api.PodSandbox, stopped *api.Container) ([]*api.ContainerUpdate, error) {
+	p.track(pod, stopped)
+	p.containers.end(stopped.GetId())
 	return nil, nil
 }
 
@@ -95,6 +104,18 @@ func (p *plugin) StopContainer(_ context.Context, _ *api.PodSandbox, stopped *ap
 func (p *plugin) RemoveContainer(_ context.Context, _ *api.PodSandbox, removed *api.Container) error {
 	p.containers.remove(removed.GetId())
 	return nil
+}
+
+// inBackground returns a channel that closes when the work is done.
+func (p *plugin) inBackground(work func()) <-chan struct{} {
+	done := make(chan struct{})
+	p.loading.Add(1)
+	go func() {
+		defer p.loading.Done()
+		defer close(done)
+		work()
+	}()
+	return done
 }
 
 // track returns nil for a container that asks for no profile, or that is known already.

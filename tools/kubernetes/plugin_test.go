@@ -3,11 +3,9 @@
 package main
 
 import (
-	"context"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/containerd/nri/pkg/api"
 
@@ -21,7 +19,7 @@ func TestProfileIsThereWhenTheStartReturns(t *testing.T) {
 	f.expectProfile("web", "preset")
 
 	testkit.Must(t, f.PostStartContainer(t.Context(), pod, c))
-	f.scrape().Expect(t, testkit.Loads("loaded"), 1)
+	f.expectLoads(map[result]float64{loaded: 1})
 }
 
 func TestPodWithoutAnnotationIsLeftAlone(t *testing.T) {
@@ -82,16 +80,60 @@ func TestWarningIsCounted(t *testing.T) {
 
 func TestSlowLoadLetsTheContainerStartAndThenEnds(t *testing.T) {
 	f := newFixture(t)
-	f.write("profiles/slow.csv", "slow")
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-	defer cancel()
-	pod, c := f.pod("web", "slow")
-	testkit.Must(t, f.StartContainer(ctx, pod, c))
+	f.startSlowly("web")
 	f.expectProfile("web", "")
 
-	f.write("cgroups/web/go-on", "")
-	f.awaitLoads(late, 1)
+	f.finishSlowLoad("web")
+	f.expectLoads(map[result]float64{late: 1})
 	f.expectProfile("web", "slow\n")
+}
+
+func TestLoadThatSpansAReconnectionCountsOnce(t *testing.T) {
+	f := newFixture(t)
+	pod, c := f.startSlowly("web")
+	_, err := f.Synchronize(t.Context(), []*api.PodSandbox{pod}, []*api.Container{c})
+	testkit.Must(t, err)
+
+	f.finishSlowLoad("web")
+	f.expectLoads(map[result]float64{late: 1})
+	f.scrape().Expect(t, `cbmm_container_faults_avoided{container="app",namespace="shop",pod="web",profile="slow"}`, 0)
+}
+
+func TestContainerThatEndsBeforeItsLoadIsNoFailure(t *testing.T) {
+	f := newFixture(t)
+	f.write("profiles/slow.csv", "slow")
+	firstPod, first := f.pod("first", "slow")
+	secondPod, second := f.pod("second", "auto")
+	_, err := f.Synchronize(t.Context(), []*api.PodSandbox{firstPod, secondPod}, []*api.Container{first, second})
+	testkit.Must(t, err)
+	testkit.Must(t, os.RemoveAll(f.path("cgroups/second")))
+	f.stop(secondPod, second)
+
+	f.finishSlowLoad("first")
+	f.expectLoads(map[result]float64{late: 1})
+}
+
+// containerd reports an exit from another thread than the start.
+func TestStopMayComeBeforePostStart(t *testing.T) {
+	f := newFixture(t)
+	pod, c := f.pod("init", "auto")
+	f.start(pod, c)
+	testkit.Must(t, os.RemoveAll(f.path("cgroups/init")))
+	f.stop(pod, c)
+	testkit.Must(t, f.PostStartContainer(t.Context(), pod, c))
+
+	f.expectLoads(map[result]float64{loaded: 1})
+	f.scrape().ExpectNone(t, "cbmm_container_")
+}
+
+func TestAnnotationCannotForgeOrFloodTheLog(t *testing.T) {
+	f := newFixture(t)
+	f.start(f.pod("web", "a result=loaded\nlevel=INFO \x1b[2J"+strings.Repeat("a", 200<<10)))
+	log := testkit.ReadFile(f.path("log"))
+	if strings.Count(log, "\n") != 1 || len(log) > 1024 ||
+		!strings.Contains(log, `profile="a result=loaded\nlevel=INFO \x1b[2Jaaa`) {
+		t.Errorf("the log is %.2000q", log)
+	}
 }
 
 func TestSynchronizePicksUpRunningContainers(t *testing.T) {
@@ -109,20 +151,18 @@ func TestSynchronizePicksUpRunningContainers(t *testing.T) {
 
 	_, err := f.Synchronize(t.Context(), pods, all)
 	testkit.Must(t, err)
-	f.awaitLoads(late, 2)
+	f.expectLoads(map[result]float64{loaded: 1, kept: 1, late: 2})
 	f.expectProfile("stopped", "")
 	f.expectProfile("old", "earlier")
 	f.expectProfile("refusal", "preset")
 	f.expectProfile("new", "preset")
-	metrics := f.scrape()
-	metrics.Expect(t, testkit.Loads("kept"), 1)
-	metrics.ExpectNone(t, `pod="gone"`)
+	f.scrape().ExpectNone(t, `pod="gone"`)
 }
 
 func TestContainerWhoseStartWasMissedIsPickedUp(t *testing.T) {
 	f := newFixture(t)
 	pod, c := f.pod("web", "auto")
 	testkit.Must(t, f.PostStartContainer(t.Context(), pod, c))
-	f.awaitLoads(late, 1)
+	f.expectLoads(map[result]float64{late: 1})
 	f.expectProfile("web", "preset")
 }
