@@ -40,6 +40,15 @@ type processGain struct {
 	Hot      float64 `json:"hot"`
 	HotHuge  float64 `json:"hot_huge"`
 	Added    float64 `json:"memory_added"`
+	sharedSizes
+}
+
+// sharedSizes is the governed shared memory that a process maps.
+type sharedSizes struct {
+	SharedResident float64 `json:"shared_resident"`
+	SharedHuge     float64 `json:"shared_huge"`
+	SharedHot      float64 `json:"shared_hot"`
+	SharedHotHuge  float64 `json:"shared_hot_huge"`
 }
 
 func (command cbmmCommand) run(arguments ...string) (output []byte, warnings string, err error) {

@@ -6,7 +6,7 @@ package main
 type gain struct {
 	// From the cgroup, so they include processes that have exited
 	counts cgroupGain
-	// Summed over the processes
+	// Summed over the processes, but for shared memory
 	sizes  processGain
 	missed float64
 	// False if the plugin lacks the privilege to look at the processes
@@ -26,6 +26,7 @@ func (g *gain) add(from report, of cgroup) {
 	}
 
 	pids := of.pids()
+	var shared sharedSizes
 	for _, each := range from.Processes {
 		if !pids[each.Pid] {
 			continue
@@ -40,5 +41,13 @@ func (g *gain) add(from report, of cgroup) {
 		if each.Miss != "" {
 			g.missed++
 		}
+		// The processes map the same pages, so as in cbmm the one that maps the most stands for all.
+		if each.SharedResident > shared.SharedResident {
+			shared = each.sharedSizes
+		}
 	}
+	g.sizes.SharedResident += shared.SharedResident
+	g.sizes.SharedHuge += shared.SharedHuge
+	g.sizes.SharedHot += shared.SharedHot
+	g.sizes.SharedHotHuge += shared.SharedHotHuge
 }

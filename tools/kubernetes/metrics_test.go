@@ -17,10 +17,12 @@ const (
 		{"cgroup": "/web2", "faults_avoided": 1000}],
 	"processes": [
 		{"pid": 1, "cgroup": null, "governed": 1, "miss": null,
-		 "resident": 50, "huge": 40, "hot": 30, "hot_huge": 20, "memory_added": 10},
+		 "resident": 50, "huge": 40, "hot": 30, "hot_huge": 20, "memory_added": 10,
+		 "shared_resident": 90, "shared_huge": 80, "shared_hot": 70, "shared_hot_huge": 60},
 		{"pid": 2, "cgroup": null, "governed": 0, "miss": "exe",
-		 "resident": 5, "huge": 4, "hot": 3, "hot_huge": 2, "memory_added": 1},
-		{"pid": 3, "cgroup": null, "governed": 1, "resident": 1000}]}`
+		 "resident": 5, "huge": 4, "hot": 3, "hot_huge": 2, "memory_added": 1,
+		 "shared_resident": 89, "shared_huge": 88, "shared_hot": 87, "shared_hot_huge": 86},
+		{"pid": 3, "cgroup": null, "governed": 1, "resident": 1000, "shared_resident": 1000}]}`
 )
 
 func newReportingFixture(t *testing.T) fixture {
@@ -46,6 +48,16 @@ func TestGainsAreThoseOfTheContainer(t *testing.T) {
 	}
 }
 
+func TestSharedMemoryIsThatOfTheProcessThatMapsTheMost(t *testing.T) {
+	f := newReportingFixture(t)
+	f.write("cgroups/web/cgroup.procs", "1\n2\n")
+
+	metrics := f.scrape()
+	for name, want := range map[string]float64{"resident": 90, "huge": 80, "hot": 70, "hot_huge": 60} {
+		metrics.Expect(t, "cbmm_container_shared_"+name+"_bytes"+webLabels, want)
+	}
+}
+
 func TestSizesOfUnseenProcessesAreAbsentNotZero(t *testing.T) {
 	f := newReportingFixture(t)
 	f.write("cgroups/web/cgroup.procs", "0\n")
@@ -59,7 +71,12 @@ func TestPodsOfOneNameShareASeries(t *testing.T) {
 	pod, c := f.pod("web2", "auto")
 	pod.Name = "web"
 	f.start(pod, c)
-	f.scrape().Expect(t, "cbmm_container_faults_avoided"+webLabels, 1005)
+	f.write("cgroups/web/cgroup.procs", "1\n")
+	f.write("cgroups/web2/cgroup.procs", "3\n")
+
+	metrics := f.scrape()
+	metrics.Expect(t, "cbmm_container_faults_avoided"+webLabels, 1005)
+	metrics.Expect(t, "cbmm_container_shared_resident_bytes"+webLabels, 1090)
 }
 
 func TestSeriesEndWithTheContainer(t *testing.T) {
