@@ -3,6 +3,9 @@
 package main
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"testing"
 
 	"cbmm/kubernetes/internal/testkit"
@@ -106,6 +109,26 @@ func TestGarbledReportLeavesThePluginsOwnMetrics(t *testing.T) {
 	metrics.Expect(t, testkit.Loads("loaded"), 1)
 	metrics.Expect(t, `cbmm_nri_mode{mode="unknown"}`, 1)
 	metrics.ExpectNone(t, "cbmm_container_")
+}
+
+func TestThirdScrapeIsRefused(t *testing.T) {
+	f := newFixture(t)
+	f.write("report.held", "")
+	handler := newServer(f.plugin).Handler
+	statuses := make(chan int, 3)
+	for range 3 {
+		go func() {
+			response := httptest.NewRecorder()
+			handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+			statuses <- response.Code
+		}()
+	}
+
+	first := <-statuses
+	testkit.Must(t, os.Remove(f.path("report.held")))
+	if got := [...]int{first, <-statuses, <-statuses}; got != [...]int{503, 200, 200} {
+		t.Errorf("the statuses are %v", got)
+	}
 }
 
 func TestReadyOnlyWhenConnected(t *testing.T) {

@@ -66,7 +66,9 @@ func TestPrivilegeIsAsDocumented(t *testing.T) {
 	security := container.SecurityContext
 
 	if security.Privileged != nil || *security.AllowPrivilegeEscalation || !*security.ReadOnlyRootFilesystem ||
-		pod.HostNetwork || pod.HostIPC || *pod.AutomountServiceAccountToken {
+		pod.HostNetwork || pod.HostIPC || *pod.AutomountServiceAccountToken ||
+		security.SeccompProfile.Type != core.SeccompProfileTypeRuntimeDefault ||
+		len(pod.Containers)+len(pod.InitContainers) != 1 || container.Ports[0].HostPort != 0 {
 		t.Errorf("the pod has gained a privilege: %v", &pod)
 	}
 	if !slices.Equal(security.Capabilities.Drop, []core.Capability{"ALL"}) ||
@@ -76,6 +78,11 @@ func TestPrivilegeIsAsDocumented(t *testing.T) {
 	for _, mount := range container.VolumeMounts {
 		if !mount.ReadOnly && mount.Name != "cgroups" {
 			t.Errorf("%s is writable", mount.Name)
+		}
+	}
+	for _, volume := range pod.Volumes {
+		if host := volume.HostPath; host != nil && host.Path != "/var/run/nri" && host.Path != "/sys/fs/cgroup" {
+			t.Errorf("the pod has the node's %s", host.Path)
 		}
 	}
 }
