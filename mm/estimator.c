@@ -607,8 +607,8 @@ void cbmm_decide_prezero(struct cbmm_decision *d, int node, u32 demand, u32 pool
 	unsigned long spare = cbmm_node_spare(node);
 	struct cbmm_inputs *in = begin(d, NULL, CBMM_POINT_PREZERO, 0, 0, node);
 	u32 available = spare >> PMD_ORDER;
-	/* The last page of the stock may be what a promotion is waiting for. */
-	u32 stocked = max(cbmm_stock_count(node), 1U) - 1;
+	/* The last page of the stock is left for a promotion, unless a process paid for it. */
+	u32 stocked = own ? cbmm_stock_count(node) : max(cbmm_stock_count(node), 1U) - 1;
 
 	if (available || !stocked)
 		read_free_lists(in, PMD_ORDER, WMARK_HIGH);

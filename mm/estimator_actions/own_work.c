@@ -126,7 +126,7 @@ static bool zero_for_pool(struct cbmm_stint *stint, struct mm_estimator *est, u6
 	u64 began = *now, turn_ns = READ_ONCE(growth->refill_turn_ns);
 
 	if (time_after_eq(jiffies, READ_ONCE(growth->pool_refill_until)) || !cbmm_governs(est) ||
-	    !cbmm_prezero_own_step(est, READ_ONCE(growth->refill_node), turn_ns - turn_ns / 4))
+	    !cbmm_prezero_own_step(est, READ_ONCE(growth->refill_node), turn_ns / 2))
 		return false;
 	*now = task_sched_runtime(current);
 	stint->paid_at = *now + rest_after_refill(growth, *now - began);

@@ -32,6 +32,7 @@ struct pool {
 	size_t filled;
 	bool zeroed;			/* by the allocator */
 	unsigned long resting_until;
+	unsigned long own_until;	/* a process has lately zeroed for it */
 } ____cacheline_aligned;
 
 static struct pool *pools __ro_after_init;
@@ -63,6 +64,18 @@ bool cbmm_pool_may_fill(int node)
 {
 	return cbmm_pool_enabled() && !atomic_read(&pauses) &&
 	       time_after_eq(jiffies, READ_ONCE(pools[node].resting_until));
+}
+
+/* Is a page zeroed in part? */
+bool cbmm_pool_under_way(int node)
+{
+	return data_race(pools[node].filling);	/* each step looks again */
+}
+
+/* The few pages that processes zero for themselves are their stock, and are kept as that is. */
+bool cbmm_pool_is_stock(int node)
+{
+	return jiffies < READ_ONCE(pools[node].own_until) && cbmm_pool_count(node) <= CBMM_OWN_POOL;
 }
 
 static bool begin_page(struct pool *pool, int node, bool from_stock, bool own)
@@ -100,7 +113,9 @@ long cbmm_pool_fill_step(int node, bool from_stock, bool own)
 	else
 		clear_pages_nocache(folio_address(pool->filling) + pool->filled, size);
 	pool->filled += size;
-	if (!own)
+	if (own)
+		WRITE_ONCE(pool->own_until, jiffies + msecs_to_jiffies(CBMM_POOL_HALF_LIFE_MS));
+	else
 		cbmm_bill_page(pool->filling, local_clock() - began);
 
 	if (pool->filled == PMD_SIZE) {
@@ -162,7 +177,7 @@ unsigned int cbmm_pool_reclaim(int node)
 	struct pool *pool = &pools[node];
 
 	/* Reclaim comes back for a page that this misses. */
-	if (!cbmm_pool_count(node) && !data_race(pool->filling))
+	if (!cbmm_pool_count(node) && !cbmm_pool_under_way(node))
 		return 0;
 	WRITE_ONCE(pool->resting_until, jiffies + msecs_to_jiffies(CBMM_POOL_REST_MS));
 	return cbmm_pool_trim(node, 0);

@@ -8,6 +8,8 @@
 int cbmm_pool_init(void);
 struct folio *cbmm_pool_take(int node, struct mm_struct *mm);
 bool cbmm_pool_may_fill(int node);
+bool cbmm_pool_under_way(int node);
+bool cbmm_pool_is_stock(int node);
 long cbmm_pool_fill_step(int node, bool from_stock, bool own);
 unsigned int cbmm_pool_trim(int node, unsigned int keep);
 unsigned int cbmm_pool_reclaim(int node);

@@ -186,14 +186,11 @@ static bool fill(struct cbmm_decision *d)
 	return zeroed;
 }
 
-/* For up to @most_ns, by a thread whose shared memory wants the pool. False if there is no work. */
-bool cbmm_prezero_own_step(struct mm_estimator *est, int node, u64 most_ns)
+static bool begin_own_page(struct mm_estimator *est, int node)
 {
 	unsigned int pooled = cbmm_pool_count(node), demand = cbmm_demand(node).demand;
 	unsigned int cap = cbmm_own_pool_cap(cbmm_pool_limit(node), pooled, cbmm_pool_offered(est, node));
 	struct cbmm_decision d __uninitialized;
-	u64 began = local_clock(), chunk_ns;
-	long size;
 
 	if (pooled >= min(demand, cap) || !cbmm_pool_may_fill(node))
 		return false;
@@ -201,15 +198,26 @@ bool cbmm_prezero_own_step(struct mm_estimator *est, int node, u64 most_ns)
 	/* Such a refusal comes again at every step towards a page for the stock. */
 	if (!cbmm_acts(&d))
 		return false;
-	do {
-		size = cbmm_pool_fill_step(node, d.estimate.in.supply == CBMM_SUPPLY_STOCK, true);
-		chunk_ns = local_clock() - began - d.took;
-		d.took += chunk_ns;
-	} while (size > 0 && d.took + chunk_ns < most_ns && cbmm_pool_count(node) <= pooled);
-	if (size < 0)
+	if (cbmm_pool_fill_step(node, d.estimate.in.supply == CBMM_SUPPLY_STOCK, true) < 0)
 		d.verdict = CBMM_GRANT_FAILED;
 	cbmm_record(NULL, &d);
-	return size > 0;
+	return d.verdict == CBMM_GRANT;
+}
+
+/* For up to @most_ns, by a thread whose shared memory wants the pool. False if there is no work. */
+bool cbmm_prezero_own_step(struct mm_estimator *est, int node, u64 most_ns)
+{
+	u64 began = local_clock(), spent = 0, chunk_ns;
+
+	if (!cbmm_pool_under_way(node))
+		return begin_own_page(est, node);
+	do {
+		if (cbmm_pool_fill_step(node, true, true) < 0)
+			return spent;
+		chunk_ns = local_clock() - began - spent;
+		spent += chunk_ns;
+	} while (spent + chunk_ns < most_ns && cbmm_pool_under_way(node));
+	return true;
 }
 
 /* Bring the pool closer to the demand. Returns how long to sleep, unless woken. */

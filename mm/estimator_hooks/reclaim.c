@@ -4,6 +4,7 @@
 
 #include "../estimator_actions/compact.h"
 #include "../estimator_actions/give_back.h"
+#include "../estimator_actions/pool.h"
 #include "../estimator_actions/prezero.h"
 #include "../estimator_actions/trim.h"
 #include "../estimator_state/process.h"
@@ -13,7 +14,7 @@ unsigned long mm_estimator_reclaim(int nid, struct mem_cgroup *memcg, int priori
 {
 	unsigned long freed = 0;
 
-	if (!memcg)
+	if (!memcg && (!cbmm_pool_is_stock(nid) || cbmm_reclaim_struggles(priority, DEF_PRIORITY)))
 		freed = cbmm_prezero_yield(nid);
 	/* kswapd runs all the time on the nodes that need a stock. */
 	if (!memcg && cbmm_reclaim_struggles(priority, DEF_PRIORITY))

@@ -71,10 +71,10 @@ u32 cbmm_pool_ahead(const struct cbmm_inputs *fault, u64 resident_blocks)
 	return fault->grows ? clamp_t(u64, resident_blocks / 32, 1, MAX_AHEAD) : 0;
 }
 
-/* A process fills a pool to three pages, and further while those there are left for others. */
+/* A process goes on filling while the pages that are there are left for others. */
 u32 cbmm_own_pool_cap(u32 cap, u32 pooled, bool offered)
 {
-	return min(cap, max(offered ? 0 : pooled + 1, 3U));
+	return min(cap, max(offered ? 0 : pooled + 1, CBMM_OWN_POOL));
 }
 
 /* In the unit of its arguments */

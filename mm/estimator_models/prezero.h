@@ -12,6 +12,8 @@
 #define CBMM_MAX_EXPECTED	1024U
 /* For how long they do, after the last sign that they will be touched */
 #define CBMM_EXPECTED_MS	5000
+/* Processes fill a pool this far in their own time. */
+#define CBMM_OWN_POOL		3U
 /* A new mapping is judged by this many of its blocks, until a survey counts them all. */
 #define CBMM_SAMPLED_BLOCKS	8
 

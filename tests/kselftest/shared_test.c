@@ -220,22 +220,36 @@ TEST_F(shared, the_pool_serves_a_fault_that_may_not_stall)
 }
 
 /* kprezerod never gets the CPU, and promotion is off. */
-TEST_F(shared, a_busy_process_fills_the_pool_in_its_own_time)
+static void expect_huge_at_first_touch(struct __test_metadata *_metadata, long page_ns, int percent)
 {
-	size_t blocks = 4 * BLOCKS;
-	struct segment segment;
+	struct segment segment = make_segment(MEMFD, 4 * LENGTH);
 
-	if (debugging_kernel())
-		SKIP(return, "no fault is that short here");
 	pin_to_cpu(0);
 	set(CBMM "models/promote", "0");
-	segment = memfd_under(SHARED_IF_DENSE "stall,shared,,,50us", blocks * BLOCK);
+	load(SHARED_IF_DENSE "stall,shared,,,50us");
 	for (size_t offset = 0; offset < segment.length; offset += PAGE) {
 		fill_words(segment.start + offset, PAGE, TAG + offset);
-		keep_busy(20000);
+		keep_busy(page_ns);
 	}
-	EXPECT_GE(huge_percent(segment.start, segment.length), 75);
+	EXPECT_GE(huge_percent(segment.start, segment.length), percent);
 	EXPECT_TRUE(holds(segment.start, segment.length, TAG));
+}
+
+TEST_F(shared, a_busy_process_fills_the_pool_in_its_own_time)
+{
+	if (debugging_kernel())
+		SKIP(return, "no fault is that short here");
+	allow_shared_huge_pages();
+	expect_huge_at_first_touch(_metadata, 20000, 75);
+}
+
+TEST_F_TIMEOUT(shared, a_busy_process_keeps_those_pages_while_kswapd_runs, NO_TIMEOUT)
+{
+	if (debugging_kernel() || !has_disk())
+		SKIP(return, "needs short faults, and " DISK);
+	allow_shared_huge_pages();
+	fill_with_cache(192 * MB);
+	expect_huge_at_first_touch(_metadata, 80000, 50);
 }
 
 TEST_F(shared, a_run_earns_the_next_block_and_a_wrong_guess_is_taken_back)
