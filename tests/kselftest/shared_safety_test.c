@@ -181,11 +181,12 @@ TEST_F_TIMEOUT(safe, swapped_pages_stay_out_and_come_back_whole, NO_TIMEOUT)
 	if (!getenv("CBMM_SWAP_DISK"))
 		SKIP(return, "needs CBMM_SWAP_DISK");
 	use_swap();
+	/* No readahead, by which any page that comes back could bring others. */
+	set(SYSCTL_VM "page-cluster", "0");
 	segment = filled(TMPFS_FILE);
 	advise(segment.start, 4 * PAGE, MADV_PAGEOUT);
 	ASSERT_TRUE(eventually((reclaim("main", PAGE), held_bytes(segment.start, 4 * PAGE) == 0)));
-	/* Reclaim may have taken far more, which must come back without those four. */
-	set(SYSCTL_VM "page-cluster", "0");
+	/* Reclaim may have taken far more. */
 	read_pages(segment.start + 4 * PAGE, LENGTH - 4 * PAGE);
 	load(SHARED_BY_COPY);
 	EXPECT_TRUE(becomes(&segment, ".HHH"));
