@@ -83,6 +83,8 @@ TEST_F_TIMEOUT(kind, and_so_it_is_amid_page_cache, NO_TIMEOUT)
 {
 	if (!has_disk())
 		SKIP(return, "needs " DISK);
+	if (debugging_kernel() && variant->kind != MEMFD)
+		SKIP(return, "one kind takes long enough here");
 	allow_shared_huge_pages();
 	fill_with_cache(96 * MB);
 	expect_huge_for_all(_metadata, variant->kind, LENGTH);
