@@ -75,7 +75,8 @@ bool cbmm_pool_under_way(int node)
 /* The few pages that processes zero for themselves are their stock, and are kept as that is. */
 bool cbmm_pool_is_stock(int node)
 {
-	return jiffies < READ_ONCE(pools[node].own_until) && cbmm_pool_count(node) <= CBMM_OWN_POOL;
+	return time_before(jiffies, READ_ONCE(pools[node].own_until)) &&
+	       cbmm_pool_count(node) <= CBMM_OWN_POOL;
 }
 
 static bool begin_page(struct pool *pool, int node, bool from_stock, bool own)
