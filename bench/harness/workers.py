@@ -14,7 +14,7 @@ MIB = 1 << 20
 _MOUNT = """
     mkdir $WORK/mount
     mount -t tmpfs -o "huge=$(sed 's/.*\\[\\(.*\\)].*/\\1/' $THP/shmem_enabled)" tmpfs $WORK/mount
-    trap 'umount $WORK/mount' EXIT"""
+    trap 'umount -l $WORK/mount' EXIT"""
 
 
 def _workers(name: str, kind: str, every: int) -> Workload:
