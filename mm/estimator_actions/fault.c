@@ -121,7 +121,6 @@ struct folio *cbmm_fault_page(struct cbmm_decision *d, struct mm_estimator *est)
 static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est,
 			       struct vm_fault *vmf)
 {
-	int order = ilog2(d->estimate.in.pages);
 	struct cbmm_stopwatch watch;
 	struct folio *folio;
 
@@ -139,8 +138,8 @@ static struct folio *carry_out(struct cbmm_decision *d, struct mm_estimator *est
 	cbmm_count(est, CBMM_GAIN_PAGES_AHEAD, d->estimate.in.pages - 1);
 	if (d->estimate.in.supply == CBMM_SUPPLY_POOL)
 		cbmm_count(est, CBMM_GAIN_STALLS_AVOIDED, 1);
-	cbmm_placed(est, vmf->vma, d->estimate.in.address, order);
-	if (order < PMD_ORDER)
+	cbmm_placed(est, vmf->vma, d->estimate.in.address, folio_order(folio));
+	if (!folio_test_pmd_mappable(folio))
 		cbmm_promote_kick(est, d->estimate.in.address, d->estimate.in.size);
 	return folio;
 }

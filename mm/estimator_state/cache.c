@@ -66,15 +66,15 @@ static u32 pressure(void)
 void cbmm_sample_refaults(int node)
 {
 	struct refaults *last = &refaults[node];
-	pg_data_t *pgdat = NODE_DATA(node);
-	unsigned long count = node_page_state(pgdat, WORKINGSET_REFAULT_FILE);
+	unsigned long count = node_page_state(NODE_DATA(node), WORKINGSET_REFAULT_FILE);
 	u64 now = ktime_get_ns();
 
 	if (last->chance && now - last->counted_at < SAMPLE_NS)
 		return;
 	last->chance = cbmm_refault_chance(count - last->count, now - last->counted_at,
-					   node_page_state(pgdat, NR_INACTIVE_FILE) +
-					   node_page_state(pgdat, NR_ACTIVE_FILE), pressure());
+					   node_page_state(NODE_DATA(node), NR_INACTIVE_FILE) +
+					   node_page_state(NODE_DATA(node), NR_ACTIVE_FILE),
+					   pressure());
 	last->count = count;
 	last->counted_at = now;
 }
