@@ -21,7 +21,8 @@ static const struct preset {
 	const char *name, *rows;
 	bool huge, grows;
 } presets[] = {
-	{ "auto",	AUTO,							true, true },
+	{ "auto",	AUTO "huge,shared,,,auto\nstall,shared,,,50us\ndensity,shared,,,auto",
+										true, true },
 	{ "compact",	"huge,any,,,10ms\nstall,any,,,0\nbloat,any,,,2%",	true },
 	{ "latency",	"huge,any,,,10ms\nstall,any,,,50us\ndensity,any,,,auto", true, true },
 	{ "no-huge",	"huge,any,,,0",						false },
