@@ -4,6 +4,7 @@
 
 import argparse
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -27,6 +28,8 @@ KUNIT_SUITES = ("cbmm_growth", "cbmm_models", "cbmm_parser", "cbmm_usage")
 HOST_TIMEOUT_S = 600
 # Each guest takes up to a GiB of the host's memory.
 MAX_JOBS = 4
+# A trap by a breakpoint that is no longer in memory: a CPU of QEMU has run a stale translation.
+STALE_BREAKPOINT = re.compile(r"Oops: int3(?:.*\n){1,5}?.*Code: .* (?!cc)\w\w <")
 
 # What a part of the tests printed, and its results
 Report = tuple[str, list[Result]]
@@ -115,7 +118,8 @@ def boot(
     log = console_log(target, title)
     if target.kvm and "instruction" not in options:
         options = ["--kvm", *options]
-    done = vm_harness.boot(
+    attempt = partial(
+        vm_harness.boot,
         target.kernel,
         target.arch,
         options,
@@ -125,6 +129,10 @@ def boot(
         capture_stderr=True,
         cwd=ROOT,
     )
+    done = attempt()
+    if done.failure and log.exists() and STALE_BREAKPOINT.search(log.read_text(errors="replace")):
+        print(f"{title}: QEMU ran a stale breakpoint; booting once more", flush=True)
+        done = attempt()
     return done, [tap.failure(title, f"{done.failure}; see {log}")] if done.failure else []
 
 

@@ -103,6 +103,18 @@ class Runner(FakeGuestTest):
         self.log("WARNING: CPU: 0 PID: 1 at mm/memory.c:1")
         self.fails("the kernel warned")
 
+    def test_only_a_breakpoint_that_is_gone_earns_a_second_boot(self):
+        self.program(f"{PASSING}; : >{self.root}/console")
+        for trapped, recovers in ("0f", True), ("cc", False):
+            with self.subTest(trapped):
+                self.log("Oops: int3: 0000 [#1] SMP")
+                self.log("RIP: 0010:__alloc_pages_noprof+0xf4/0x1420")
+                self.log(f"Code: 89 45 88 {trapped} <1f> 44 00 00")
+                if recovers:
+                    self.assertIn("stale breakpoint", self.make("test", "KERNEL=image", "ONLY=mm"))
+                else:
+                    self.fails("the kernel warned")
+
     def test_kunit(self):
         self.write("console", MODELS_LOG)
         self.fails("cbmm_parser: the KUnit suite is missing", only="kunit")
