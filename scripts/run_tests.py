@@ -30,6 +30,7 @@ HOST_TIMEOUT_S = 600
 MAX_JOBS = 4
 # A trap by a breakpoint that is no longer in memory: a CPU of QEMU has run a stale translation.
 STALE_BREAKPOINT = re.compile(r"Oops: int3(?:.*\n){1,5}?.*Code: .* (?!cc)\w\w <")
+MAX_REBOOTS = 3
 
 # What a part of the tests printed, and its results
 Report = tuple[str, list[Result]]
@@ -130,8 +131,11 @@ def boot(
         cwd=ROOT,
     )
     done = attempt()
-    if done.failure and log.exists() and STALE_BREAKPOINT.search(log.read_text(errors="replace")):
-        print(f"{title}: QEMU ran a stale breakpoint; booting once more", flush=True)
+    for _ in range(MAX_REBOOTS):
+        console = log.read_text(errors="replace") if done.failure and log.exists() else ""
+        if not STALE_BREAKPOINT.search(console):
+            break
+        print(f"{title}: QEMU ran a stale breakpoint; booting again", flush=True)
         done = attempt()
     return done, [tap.failure(title, f"{done.failure}; see {log}")] if done.failure else []
 
