@@ -150,8 +150,7 @@ static bool copy_block(struct shared_collapse *c, struct mm_struct *mm, struct c
 /* Filled holes make the block a guess, and then all its zeroes could lose their room in a mount. */
 static bool endangers_zeroes(struct inode *inode, unsigned long block)
 {
-	return cbmm_mount_room(inode) != CBMM_NO_LIMIT &&
-	       !xa_load(&cbmm_object_of(inode)->guesses, block) &&
+	return cbmm_mount_room(inode) != CBMM_NO_LIMIT && !cbmm_block_is_guess(inode, block) &&
 	       cbmm_shared_zeroes(inode, block, 1);
 }
 

@@ -43,8 +43,7 @@ bool cbmm_block_is_promised(struct inode *inode, unsigned long block)
 /* Under the page's lock: fallocate() and write() say that it stays before they unlock it. */
 static bool still_guessed(struct inode *inode, unsigned long block)
 {
-	return !cbmm_block_is_promised(inode, block) &&
-	       xa_load(&cbmm_object_of(inode)->guesses, block);
+	return !cbmm_block_is_promised(inode, block) && cbmm_block_is_guess(inode, block);
 }
 
 /* Not what fallocate() has promised or is locked, nor where a hole would be news to userfaultfd. */

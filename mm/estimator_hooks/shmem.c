@@ -39,14 +39,14 @@ void mm_estimator_shmem_full(struct inode *inode, int err)
 /* Zeroes that were written have their room in the mount, and must keep it. */
 void mm_estimator_shmem_written(struct folio *folio, loff_t offset, size_t len)
 {
-	struct mm_estimator_object *object = cbmm_object_of(folio->mapping->host);
+	struct inode *inode = folio->mapping->host;
 	unsigned long block = offset >> PMD_SHIFT;
 
-	if (!object || !xa_load(&object->guesses, block))
+	if (!cbmm_block_is_guess(inode, block))
 		return;
 	for (pgoff_t index = PFN_DOWN(offset); index < PFN_UP(offset + len); index++)
 		if (cbmm_page_is_zero(folio_file_page(folio, index)))
-			return cbmm_object_settle(object, block, block + 1);
+			return cbmm_object_settle(cbmm_object_of(inode), block, block + 1);
 }
 
 /* Under mmap_lock. True if the range has shared memory that is governed. */
@@ -75,10 +75,9 @@ bool cbmm_shmem_asked_for(struct mm_struct *mm, unsigned long start, unsigned lo
 bool mm_estimator_shmem_unused(struct folio *folio)
 {
 	struct inode *inode = folio->mapping->host;
-	struct mm_estimator_object *object = cbmm_object_of(inode);
 	unsigned long block = folio->index >> PMD_ORDER;
 
-	if (cbmm_off() || !object || !xa_load(&object->guesses, block))
+	if (cbmm_off() || !cbmm_block_is_guess(inode, block))
 		return false;
 	for (long i = 0; folio_test_uptodate(folio) && i < folio_nr_pages(folio); i++)
 		if (cbmm_page_is_zero(folio_page(folio, i)))

@@ -126,6 +126,14 @@ void cbmm_object_guessed(struct mm_estimator_object *object, unsigned long block
 		mmdrop(guesser);
 }
 
+/* May the block's pages of zeroes be taken for unused? */
+bool cbmm_block_is_guess(struct inode *inode, unsigned long block)
+{
+	struct mm_estimator_object *object = cbmm_object_of(inode);
+
+	return object && xa_load(&object->guesses, block);
+}
+
 /* The blocks from @first up to @end are the owner's to keep, or have nothing more to give. */
 void cbmm_object_settle(struct mm_estimator_object *object, unsigned long first, unsigned long end)
 {

@@ -83,6 +83,7 @@ void cbmm_object_grew(struct mm_estimator_object *object, unsigned long block);
 bool cbmm_block_is_new(struct inode *inode, unsigned long block);
 void cbmm_object_guessed(struct mm_estimator_object *object, unsigned long block, u32 bloat,
 			 struct mm_struct *guesser);
+bool cbmm_block_is_guess(struct inode *inode, unsigned long block);
 void cbmm_object_settle(struct mm_estimator_object *object, unsigned long first, unsigned long end);
 struct mm_struct *cbmm_object_guesser(struct mm_estimator_object *object);
 void cbmm_visit_objects(cbmm_object_visitor *visit, void *data);
