@@ -20,6 +20,7 @@ make refresh     regenerate patches/ from the commits in build/linux
 make series      export the series to build/series, for git am, or ONLY='...' of it
 make lint        run the static checks, or those named in ONLY='...'
 make variants    compile the series in the configurations that no test boots
+make test-base     apply the series to BASE, and compile what it touches
 make test-debian   compile the series in Debian's configurations
 make test-deb      package a small kernel and the tools, install them and boot them
 make test-commits  compile each patch of the series by itself; LINK=1 links too
@@ -30,7 +31,7 @@ make fuzz        fuzz the readers of profiles for 10 minutes, or MINUTES=n
 make clean       remove what was built, but keep the kernel trees
 
 ARCH=x86_64|arm64  FLAVOR=test|debug|bpf|modules|containers|debian|stock  LINUX_SRC=tree-or-tarball
-KERNEL=image (boot it and build none)  KVM=1  VM_OPTIONS='...'  BUILD=dir  JOBS=n
+BASE=6.12|7.3  KERNEL=image (boot it and build none)  KVM=1  VM_OPTIONS='...'  BUILD=dir  JOBS=n
 
 Each target installs the Debian packages that it lacks.
 endef
@@ -38,12 +39,17 @@ endef
 ARCH ?= x86_64
 FLAVOR ?= test
 PREFIX ?= /usr/local
-override BUILD := $(abspath $(or $(BUILD),build))
+bases := $(notdir $(wildcard patches/[0-9]*))
+override BASE := $(or $(strip $(BASE)),6.12)
+ifneq ($(words $(BASE)) $(filter $(bases),$(BASE)),1 $(BASE))
+$(error unknown base '$(BASE)': use one of $(bases))
+endif
+override BUILD := $(abspath $(or $(BUILD),build/$(filter-out 6.12,$(BASE))))
 override KVM := $(filter-out 0,$(KVM))
 # Take CMD as it was typed, dollars included, and keep it from other makes.
 override CMD := $(value CMD)
 MAKEOVERRIDES :=
-export ARCH BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC REVISION
+export ARCH BASE BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC REVISION
 
 image = $(or $(abspath $(KERNEL)),$(shell \
 	BUILD='$(BUILD)' scripts/build-kernel $(ARCH) $(FLAVOR) --image-name),$(error no such kernel))
@@ -53,7 +59,7 @@ bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 	$(if $(STOCK),STOCK_KERNEL='$(stock_image)')
 
 .PHONY: help demo test vm bench bench-walks kernel stock-kernel image_name tools install \
-	models install-models bench-models tree refresh series lint variants clean \
+	models install-models bench-models tree refresh series lint variants test-base clean \
 	deb test-debian test-deb test-commits test-upstream soak fuzz nri-image test-kubernetes
 # Each step already uses every CPU, and apt runs one at a time.
 .NOTPARALLEL:
@@ -139,6 +145,9 @@ lint:
 
 variants:
 	@scripts/check-variants
+
+test-base:
+	@scripts/check-base
 
 test-debian:
 	@scripts/check-debian

@@ -455,6 +455,23 @@ void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 	ask(d);
 }
 
+/* For a run of base pages from @address on, all of them there and the process's own. */
+void cbmm_decide_small_collapse(struct cbmm_decision *d, struct mm_estimator *est,
+				unsigned long address, int order, int node)
+{
+	struct cbmm_inputs *in = begin(d, est, CBMM_POINT_KHUGEPAGED, address, PAGE_SIZE << order,
+				       node);
+
+	read_worth(d, est, order);
+	cbmm_history_recall(&est->history, address & PMD_MASK, in);
+	in->headroom = cbmm_headroom(est->mm, node, true);
+	/* As with a piece, the locks and the flush are much of the time. */
+	in->unit_ns = cbmm_cost(node, CBMM_COST_PIECE);
+	in->alloc_ns = cbmm_cost(node, CBMM_COST_ALLOC + order);
+	read_free_lists(in, order, WMARK_LOW);
+	ask(d);
+}
+
 /* May promotion, and the sampling that guides it, work on @vma? */
 bool cbmm_may_promote(struct vm_area_struct *vma)
 {

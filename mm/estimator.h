@@ -33,6 +33,8 @@ u32 cbmm_bloat_limit(struct mm_estimator *est, unsigned long start, unsigned lon
 void cbmm_decide_collapse(struct cbmm_decision *d, struct mm_estimator *est,
 			  struct vm_area_struct *vma, unsigned long address,
 			  const struct cbmm_census *census, enum cbmm_point point);
+void cbmm_decide_small_collapse(struct cbmm_decision *d, struct mm_estimator *est,
+				unsigned long address, int order, int node);
 bool cbmm_may_promote(struct vm_area_struct *vma);
 bool cbmm_decide_block(struct cbmm_decision *d, struct mm_estimator *est, unsigned long address,
 		       enum cbmm_point point);

@@ -140,7 +140,7 @@ static int type_of_contents(struct page *first, int type)
 	unsigned long i;
 
 	for (i = 0; i < pageblock_nr_pages; i++) {
-		struct page *page = nth_page(first, i);
+		struct page *page = first + i;
 		unsigned int order;
 
 		if (PageBuddy(page)) {

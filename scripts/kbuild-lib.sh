@@ -15,7 +15,7 @@ unset MAKEFLAGS MFLAGS MAKELEVEL
 # select_kernel ARCH FLAVOR [VARIANT]: sets the variables that the rest use.
 # A variant is configs/variants/VARIANT.config on top of the flavour.
 select_kernel() {
-	local names=(common "$1")
+	local names=(common "linux-$BASE" "$1")
 
 	check_arch "$1"
 	arch=$1 variant=${3-} source_tree=$TREE base_config=''
@@ -91,8 +91,8 @@ generate_config() {
 fetch_debian_config() (
 	name=$(debian_arch "$arch")
 	make_scratch
-	"$SCRIPTS/unpack-package" "$arch" linux-config-6.12 "$SCRATCH"
-	xz -d <"$SCRATCH/usr/src/linux-config-6.12/config.${name}_none_$name.xz" >"$SCRATCH/config"
+	SUITE=$BASE_SUITE "$SCRIPTS/unpack-package" "$arch" "linux-config-$BASE" "$SCRATCH"
+	xz -d <"$SCRATCH/usr/src/linux-config-$BASE/config.${name}_none_$name.xz" >"$SCRATCH/config"
 	mv "$SCRATCH/config" "$base_config"
 )
 

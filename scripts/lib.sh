@@ -8,6 +8,10 @@ export LC_ALL=C
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 SCRIPTS=$ROOT/scripts
+# The release of Linux that the series is applied to
+DEFAULT_BASE=6.12
+BASE=${BASE:-$DEFAULT_BASE}
+[[ $BASE == "$DEFAULT_BASE" ]] || : "${BUILD:=$ROOT/build/$BASE}"
 BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
 # Outside the checkout, so that every clone shares it.
 CACHE=${XDG_CACHE_HOME:-~/.cache}/cbmm

@@ -19,11 +19,12 @@ from pathlib import Path
 import tap
 import vm_harness
 from tap import Outcome, Result
-from vm_harness import BUILD, HOST_ARCH, ROOT, SCRIPTS, Boot, Step
+from vm_harness import BASE, BUILD, HOST_ARCH, ROOT, SCRIPTS, Boot, Step
 
 TESTS = ROOT / "tests"
 ARCHES = ("x86_64", "arm64")
 FLAVORS = ("test", "debug", "bpf", "containers")
+BASES = {path.name for path in ROOT.glob("patches/[0-9]*")}
 KUNIT_SUITES = ("cbmm_growth", "cbmm_models", "cbmm_parser", "cbmm_usage")
 HOST_TIMEOUT_S = 600
 # Each guest takes up to a GiB of the host's memory.
@@ -50,10 +51,13 @@ class Target:
         return BUILD / self.arch
 
     def matches(self, arches: str, flavors: str) -> bool:
+        """Among the flavours may be bases, and then it must be one of those."""
+        words = set(flavors.split())
         # A misspelt name would otherwise drop its tests without a word.
-        if not set(arches.split()) <= set(ARCHES) or not set(flavors.split()) <= set(FLAVORS):
+        if not set(arches.split()) <= set(ARCHES) or not words <= {*FLAVORS, *BASES}:
             sys.exit(f"unknown architecture or flavour in '{arches} | {flavors}'")
-        return self.arch in arches.split() and self.flavor in flavors.split()
+        for_this_base = BASE in words or not words & BASES
+        return self.arch in arches.split() and self.flavor in words and for_this_base
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,10 @@
 
 STOCK=$BUILD/linux-stock
 TREE=$BUILD/linux
-PATCHES=$ROOT/patches
+SERIES=$ROOT/patches/series
+PATCHES=$ROOT/patches/$BASE
+# Where Debian has this base, unless in the host's own suite
+BASE_SUITE=$([[ ! -f $PATCHES/debian-suite ]] || cat "$PATCHES/debian-suite")
 APPLIED_SUM=$TREE/.git/cbmm-applied-sum
 SELFTESTS=tools/testing/selftests/cbmm
 
@@ -22,30 +25,45 @@ tree_git() {
 		git -C "$TREE" -c core.abbrev=12 "$@"
 }
 
+bases() {
+	find "$ROOT/patches" -mindepth 1 -maxdepth 1 -name '[0-9]*' -printf '%f\n' | sort -V
+}
+
 lock_tree() {
 	mkdir -p "$BUILD"
 	exec 9>"$BUILD/tree.lock"
 	flock 9
 }
 
-# The files that the series adds to the kernel, by their paths in the repository.
+# The files that the series may add to the kernel, by their paths in the repository.
 # Our test runner's lists are not among them.
-new_files() {
+candidate_files() {
 	local directory
 
-	for directory in Documentation arch include mm tests/kselftest; do
+	for directory in Documentation arch include mm tests/kselftest "patches/$BASE/mm"; do
 		[[ ! -d $ROOT/$directory ]] || (cd "$ROOT" && find "$directory" -type f \
 			! -name '*~' ! -name '.*.sw?' ! -name '*.orig' ! -name '*.rej' ! -name '*.pyc')
 	done | sed -E '\,^tests/kselftest/(boots|expected-skips|packages)$,d' | sort
 }
 
-kernel_path() {
-	echo "${1/#tests\/kselftest/$SELFTESTS}"
+# Those that it adds to this base
+new_files() {
+	file_owners | awk -v foreign=" $(foreign_patches | xargs) " '!index(foreign, " " $1 " ") { print $2 }'
+}
+
+all_series_lines() {
+	[[ ! -f $SERIES ]] || sed -e 's/#.*//' -e 's/[[:space:]]*$//' -e '/^$/d' "$SERIES"
+}
+
+# The patches that other bases have and this one does without
+foreign_patches() {
+	comm -23 <(find "$ROOT/patches" -name '*.patch' -printf '%f\n' | sort -u) \
+		<(find "$PATCHES" -name '*.patch' -printf '%f\n' | sort)
 }
 
 series_lines() {
-	[[ ! -f $PATCHES/series ]] ||
-		sed -e 's/#.*//' -e 's/[[:space:]]*$//' -e '/^$/d' "$PATCHES/series"
+	all_series_lines | awk -v foreign=" $(foreign_patches | xargs) " \
+		'/^[^ \t]/ { skip = index(foreign, " " $0 " ") } !skip'
 }
 
 patch_names() {
@@ -55,7 +73,7 @@ patch_names() {
 # What is listed under the patch $1: a path that it adds, or a path and the pattern of
 # the lines that it adds there.
 owned_paths() {
-	series_lines | awk -v patch="$1" '/^[^ \t]/ { mine = $0 == patch; next } mine { $1 = $1; print }'
+	all_series_lines | awk -v patch="$1" '/^[^ \t]/ { mine = $0 == patch; next } mine { $1 = $1; print }'
 }
 
 # Prints "PATCH FILE" for each new file; PATCH is "-" if none owns it. The
@@ -69,7 +87,7 @@ file_owners() {
 		path = $0
 		while (!(path in owner) && sub(/\/[^\/]*$/, "", path)) ;
 		print (path in owner ? owner[path] : "-"), $0
-	}' <(series_lines) <(new_files)
+	}' <(all_series_lines; series_lines) <(candidate_files)
 }
 
 check_ownership() {
@@ -111,24 +129,32 @@ check_on_branch() {
 		die "$TREE is not on the branch cbmm: finish the rebase there, or switch back"
 }
 
-# Puts in the index the new files as they stand once the patches $@ are in.
-stage_new_files() {
-	local stage=$SCRATCH/stage
+# Writes to $SCRATCH/stage the new files as they stand once the patches $@ are in, in the words
+# of this base.
+write_new_files() {
+	local applied=" $* "
 
 	[[ -f $SCRATCH/owners ]] || file_owners >"$SCRATCH/owners"
-	rm -rf "$stage"
-	mkdir "$stage"
+	rm -rf "$SCRATCH/stage"
+	mkdir "$SCRATCH/stage"
 	{
-		awk -v applied=" $* " -v selftests="$SELFTESTS" '{
+		awk -v applied="$applied" -v selftests="$SELFTESTS" '{
 			target = $2
 			sub(/^tests\/kselftest/, selftests, target)
+			sub(/^patches\/[^\/]*\//, "", target)
 			print (index(applied, " " $1 " ") ? "add" : "later"), $2, target
 		}' "$SCRATCH/owners"
-		series_lines | awk -v applied=" $* " '/^[^ \t]/ { later = !index(applied, " " $0 " "); next }
-			later && NF > 1 { print "claim" $0 }'
-	} | "$SCRIPTS/stage_files.py" "$ROOT" "$stage"
-	(cd "$stage" && find . -type f -printf '%P\n') |
-		tree_git --work-tree="$stage" update-index --add --stdin
+		# A claim that a patch of this base makes too is that patch's.
+		all_series_lines | awk -v applied="$applied" '/^[^ \t]/ { later = !index(applied, " " $0 " "); next }
+			NF > 1 { if (later) claims[$0]; else made[$0] }
+			END { for (claim in claims) if (!(claim in made)) print "claim" claim }'
+	} | "$SCRIPTS/stage_files.py" "$ROOT" "$SCRATCH/stage" --renames "$PATCHES/renames"
+}
+
+stage_new_files() {
+	write_new_files "$@"
+	(cd "$SCRATCH/stage" && find . -type f -printf '%P\n') |
+		tree_git --work-tree="$SCRATCH/stage" update-index --add --stdin
 }
 
 # commit_patches [--with-new-files PATCH...]: commits patches/, or those named, on top
@@ -150,7 +176,7 @@ commit_patches() (
 		[[ -f $PATCHES/$name ]] || die "patches/series lists $name, which does not exist"
 		tree_git mailinfo "$SCRATCH/body" "$SCRATCH/diff" <"$PATCHES/$name" >"$SCRATCH/header"
 		[[ ! -s $SCRATCH/diff ]] || tree_git apply --cached -C2 "$SCRATCH/diff" ||
-			die "patches/$name does not apply to $(tree_git log -1 --format=%s base);" \
+			die "patches/$BASE/$name does not apply to $(tree_git log -1 --format=%s base);" \
 				"see \"Moving to another kernel\" in docs/development.md"
 		[[ ! ${1-} ]] || stage_new_files "${applied[@]}"
 		commit=$({ field Subject; echo; cat "$SCRATCH/body"; } | git stripspace |

@@ -3,7 +3,8 @@
 """Write the series' new files as they stand after one patch: see docs/development.md.
 
 A file that several features share grows with them. What a later patch claims in
-patches/series is left out, and so is any line that names a file not yet added.
+patches/series is left out, and so is any line that names a file not yet added. What
+the base knows by another name is renamed.
 """
 
 import argparse
@@ -13,9 +14,12 @@ import shutil
 import sys
 from pathlib import Path
 
+RENAMED_IN = ("arch/", "include/", "mm/")
 COMMENT = re.compile(r"\s*(/\*| \*( |\t|/|$))")
 MEMBER_DOC = re.compile(r" \* @\w+:")
-NAMES_FILE = re.compile(r'#include "(?P<header>.*)"|obj-\S+ \+= (?P<object>\S+)\.o$')
+NAMES_FILE = re.compile(
+    r'#include "(?P<header>.*)"|obj-\S+ \+= (?P<object>\S+)\.o$|   (?P<page>[\w-]+)$'
+)
 
 
 def indent(line: str) -> int:
@@ -92,7 +96,7 @@ def names_one_of(path: str, line: str, files: set[str]) -> bool:
     named = NAMES_FILE.match(line)
     if not named:
         return False
-    name = named["header"] or f"{named['object']}.c"
+    name = named["header"] or (f"{named['object']}.c" if named["object"] else f"{named['page']}.rst")
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) in files
 
 
@@ -108,11 +112,29 @@ def as_of_now(path: str, text: str, patterns: list[str], later: set[str]) -> str
     return text.rstrip("\n") + "\n"
 
 
+def read_renames(table: Path) -> dict[str, str]:
+    lines = table.read_text().splitlines() if table.exists() else []
+    rows = [re.split(r"\t+", line) for line in lines if line and not line.startswith("# ")]
+    for row in rows:
+        if len(row) != 2:
+            sys.exit(f"{table}: expected a name, tabs and another name: {' '.join(row)}")
+    return {old: new.replace("\\n", "\n") for old, new in rows}
+
+
+def renamed(text: str, renames: dict[str, str]) -> str:
+    if not renames:
+        return text
+    names = "|".join(map(re.escape, sorted(renames, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda name: renames[name[0]], text)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path, help="the repository")
     parser.add_argument("stage", type=Path, help="where the files go")
+    parser.add_argument("--renames", type=Path, required=True, help="the base's table, if any")
     arguments = parser.parse_args()
+    renames = read_renames(arguments.renames)
 
     # Lines of "add FILE KERNEL_PATH", "later FILE KERNEL_PATH" and "claim FILE PATTERN"
     orders = [line.split(maxsplit=2) for line in sys.stdin.read().splitlines()]
@@ -121,7 +143,8 @@ def main() -> None:
         patterns = [order[2] for order in orders if order[:2] == ["claim", path]]
         staged = arguments.stage / target
         staged.parent.mkdir(parents=True, exist_ok=True)
-        staged.write_text(as_of_now(path, (arguments.root / path).read_text(), patterns, later))
+        text = as_of_now(path, (arguments.root / path).read_text(), patterns, later)
+        staged.write_text(renamed(text, renames) if path.startswith(RENAMED_IN) else text)
         shutil.copymode(arguments.root / path, staged)
 
 

@@ -11,7 +11,10 @@ from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parent
 ROOT = SCRIPTS.parent
-BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
+DEFAULT_BASE = "6.12"
+BASE = os.environ.get("BASE") or DEFAULT_BASE
+DEFAULT_BUILD = ROOT / "build" / ("" if BASE == DEFAULT_BASE else BASE)
+BUILD = Path(os.environ.get("BUILD", DEFAULT_BUILD)).resolve()
 HOST_ARCH = platform.machine().replace("aarch64", "arm64")
 
 FAILURES = {124: "timed out", 125: "the guest died or the kernel warned"}

@@ -3,7 +3,7 @@
 
 from math import inf
 
-from .cases import CLEAN, THP_MADVISE, Policy, Workload, cases
+from .cases import CLEAN, THP_MADVISE, Policy, Workload, cases, with_defrag_mode
 from .overhead import FAULT, OPERATIONS
 from .report import Column, Measure, Table, figure
 from .runs import Figures
@@ -31,9 +31,11 @@ AWAITING_RCU = _ageing("ageing-awaiting-rcu", "await-rcu")
 
 STOCK = Policy("stock", stock=True, settings=THP_MADVISE)
 TRACKED = Policy("mixed-pageblocks", settings=THP_MADVISE, boot_options="mixed_pageblocks=on")
+DEFRAG = with_defrag_mode(STOCK, "defrag")
+BOTH = with_defrag_mode(TRACKED, "mixed-pageblocks-defrag")
 
 CASES = [
-    *cases(AGEING, CLEAN, 5, STOCK, TRACKED),
+    *cases(AGEING, CLEAN, 5, STOCK, TRACKED, DEFRAG, BOTH),
     *cases(AWAITING_RCU, CLEAN, 5, STOCK),
     *cases(OPERATIONS, CLEAN, 3, TRACKED),
 ]

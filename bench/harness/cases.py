@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from .machine import Guest
+from .machine import DEFRAG_MODE, Guest
 
 # Gives the rows that were recorded for a program.
 Recorded = Callable[[str], Sequence[str]]
@@ -100,6 +100,13 @@ def cases(workload: Workload, memory: Memory, boots: int, *policies: Policy) -> 
 
 def with_init_on_alloc(policy: Policy) -> Policy:
     return replace(policy, name=f"{policy.name}-init-on-alloc", boot_options="init_on_alloc=1")
+
+
+def with_defrag_mode(policy: Policy, name: str) -> Policy:
+    """From boot on, as its manual advises. A kernel that lacks it would only log the option."""
+    settings = f"{policy.settings}\ngrep -qx 1 /proc/sys/vm/defrag_mode"
+    options = f"{policy.boot_options} {DEFRAG_MODE}".lstrip()
+    return replace(policy, name=name, settings=settings, boot_options=options)
 
 
 def without_mglru(policy: Policy) -> Policy:

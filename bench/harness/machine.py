@@ -16,12 +16,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import vm_harness
-from vm_harness import ROOT
+from vm_harness import BASE, DEFAULT_BUILD, ROOT
 
 GUEST_SOURCES = ROOT / "bench/guest"
 PRESETS = ROOT / "profiles"
 CROSS_PREFIXES = {"x86_64": "x86_64-linux-gnu-", "arm64": "aarch64-linux-gnu-"}
 TIMEOUT_SECONDS = 1800
+DEFRAG_MODE = "sysctl.vm.defrag_mode=1"
+DEFRAG_MODE_SINCE = [6, 15]
 HOST_PROGRAMS = {"redis": "redis-server", "memcached": "memcached", "xz": "xz"}
 SERVERS = {"redis", "memcached"}
 # Those that bench/services builds, each with the files whose libraries it needs
@@ -132,6 +134,7 @@ class Emulator(Machine):
 
     kernel: Path
     stock_kernel: Path | None
+    base: str = BASE
 
     @property
     def stock_description(self) -> str:
@@ -142,6 +145,10 @@ class Emulator(Machine):
     def instrument(self, stock: bool) -> str:
         kernel = self.stock_description if stock else "the patched kernel"
         return f"{kernel}, on the instruction clock (emulated {self.arch}, 1 ns an instruction)"
+
+    def can_run(self, stock: bool, boot_options: str) -> bool:
+        release = [int(number) for number in self.base.split(".")]
+        return DEFRAG_MODE not in boot_options or release >= DEFRAG_MODE_SINCE
 
     def can_time(self, vm_options: Sequence[str]) -> bool:
         return self.arch == "x86_64" or "--tlb" not in vm_options
@@ -241,7 +248,7 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
 
     option("--kernel", "KERNEL", None, "the patched kernel's image")
     option("--stock-kernel", "STOCK_KERNEL", None, "the unpatched one's; default: use cbmm=off")
-    option("--build", "BUILD", str(ROOT / "build"), "the build directory")
+    option("--build", "BUILD", str(DEFAULT_BUILD), "the build directory")
     option("--arch", "ARCH", "x86_64", "x86_64 (default) or arm64")
     option("--source", "KSRC", None, "a kernel tree, as text; default: BUILD/linux-stock")
     parser.epilog = "Options default to the environment variables of the names in capitals."

@@ -16,6 +16,7 @@ from .cases import (
     Case,
     Policy,
     Workload,
+    with_defrag_mode,
 )
 from .machine import SERVICES
 from .matrix import TUNED, WHOLE_RECORDING
@@ -60,12 +61,13 @@ def _mix(name: str, base: Policy, *kib: int) -> Policy:
 
 # A fault compacts for its huge page, though not as doggedly as after MADV_HUGEPAGE.
 DIRECT = Policy("direct", stock=True, settings="echo always >$THP/defrag")
+DEFRAG = with_defrag_mode(TUNED, "defrag")
 # The standings show the best of these for each workload.
 MIXES = (
     _mix("64k-tuned", TUNED, 64),
     _mix("all-tuned", TUNED, 16, 32, 64, 128, 256, 512, 1024),
 )
-RIVALS = (NEVER, ALWAYS, TUNED, DIRECT, ONLY_64K)
+RIVALS = (NEVER, ALWAYS, TUNED, DIRECT, DEFRAG, ONLY_64K)
 POLICIES = (*RIVALS, *MIXES, AUTO)
 # Reported, but not in the standings
 ALTERNATIVES = (LATENCY, WHOLE_RECORDING)

@@ -47,32 +47,34 @@ def percent(ratio: float) -> float:
 
 
 def _scores(results: Results) -> Standings:
-    """Of the places where every policy was measured"""
+    """Of the places where most policies were measured: `never`, ours and some other"""
     columns = services.TIME, services.TAIL, services.MEMORY, services.PEAK
     medians: dict[Place, dict[Policy, list[float]]] = {}
     for case, boots in results.items():
-        if case.workload in services.WORKLOADS:
+        if case.workload in services.WORKLOADS and case.policy in services.POLICIES:
             figures = [median(map(column.measure, boots)) for column in columns]
             medians.setdefault((case.workload, case.memory), {})[case.policy] = figures
+    judged = [set(each) for each in medians.values() if each.keys() > {NEVER, AUTO}]
+    measured = max(judged, key=len, default=set(services.POLICIES))
     return {
         place: {
             policy.name: Score(*(a / b for a, b in zip(each[policy], each[NEVER], strict=True)))
             for policy in services.POLICIES
+            if policy in measured
         }
         for place, each in medians.items()
-        if each.keys() >= set(services.POLICIES)
+        if each.keys() >= measured
     }
 
 
 def best_mixes(scores: Standings) -> dict[Workload, str]:
+    names = [mix.name for mix in services.MIXES if all(mix.name in s for s in scores.values())]
+
     def best(workload: Workload) -> str:
         places = [each for (owner, _), each in scores.items() if owner == workload]
-        return min(
-            (mix.name for mix in services.MIXES),
-            key=lambda name: geometric_mean(each[name].time for each in places),
-        )
+        return min(names, key=lambda name: geometric_mean(each[name].time for each in places))
 
-    return {workload: best(workload) for workload, _ in scores}
+    return {workload: best(workload) for workload, _ in scores if names}
 
 
 def standings(results: Results) -> Standings:
@@ -80,8 +82,8 @@ def standings(results: Results) -> Standings:
     mixes = best_mixes(scores)
     return {
         (workload, memory): {
-            **{rival.name: each[rival.name] for rival in services.RIVALS},
-            BEST_MIX: each[mixes[workload]],
+            **{rival.name: each[rival.name] for rival in services.RIVALS if rival.name in each},
+            **({BEST_MIX: each[mixes[workload]]} if mixes else {}),
             OURS: each[OURS],
         }
         for (workload, memory), each in scores.items()
@@ -157,7 +159,7 @@ def sections(results: Results) -> list[str]:
     return [
         "## Standings",
         "Time is modelled, unless it is from hardware. Cells give the geometric mean, and (the"
-        f" worst), as multiples of `never`'s. The best mixes are {mixes}.",
+        f" worst), as multiples of `never`'s. The best mixes are {mixes or 'not measured'}.",
         markdown(by_policy, [_policy_row(name, table) for name in next(iter(table.values()))]),
         markdown(by_place, [_place_row(*each) for each in scores.items()]),
     ]

@@ -6,6 +6,7 @@ obj-y += give_back.o
 obj-y += trim.o
 obj-y += lazy_free.o
 obj-y += collapse.o
+obj-y += small_collapse.o
 obj-y += thread.o
 obj-y += survey.o
 obj-y += promote_shares.o

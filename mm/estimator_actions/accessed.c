@@ -8,6 +8,7 @@
 #include <linux/page_idle.h>
 #include <asm/tlbflush.h>
 
+#include "../estimator_core.h"
 #include "../estimator_state/owner.h"
 #include "accessed.h"
 
@@ -48,7 +49,7 @@ static struct cbmm_bits look_at_ptes(const struct cbmm_probe *probe, pte_t *tabl
 		if (!folio || folio_is_zone_device(folio))
 			continue;
 		bits.present |= BIT(sample);
-		if (clear ? keep(folio, ptep_clear_young_notify(vma, address, table + index)) :
+		if (clear ? keep(folio, cbmm_clear_young(vma, address, table + index)) :
 			    pte_young(pte) || mmu_notifier_test_young(vma->vm_mm, address))
 			bits.accessed |= BIT(sample);
 	}

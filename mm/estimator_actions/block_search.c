@@ -8,11 +8,11 @@
 #include <linux/sched/clock.h>
 
 #include "../estimator.h"
+#include "../estimator_core.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_state/cache.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/owner.h"
-#include "../internal.h"
 #include "block_search.h"
 
 /* Passing over this many blocks by their type takes as long as examining one. */
@@ -75,7 +75,7 @@ static bool examine(struct cbmm_block *block, const struct cbmm_order *order)
 	unsigned int i, nr;
 
 	for (i = 0; i < HPAGE_PMD_NR && movable; i += nr) {
-		struct page *page = nth_page(block->first, i);
+		struct page *page = block->first + i;
 		struct folio *folio = PageLRU(page) ? folio_get_nontail_page(page) : NULL;
 
 		if (folio) {

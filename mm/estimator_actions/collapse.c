@@ -6,6 +6,7 @@
 #include <linux/sched/cputime.h>
 #include <linux/swap.h>
 
+#include "../estimator_core.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_models/submodels.h"
 #include "../estimator_state/beliefs.h"

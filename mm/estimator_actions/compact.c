@@ -17,6 +17,7 @@
 #include <linux/swap.h>
 
 #include "../estimator.h"
+#include "../estimator_core.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_models/submodels.h"
 #include "../estimator_state/cache.h"

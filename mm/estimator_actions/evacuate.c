@@ -10,11 +10,11 @@
 #include <linux/page-isolation.h>
 #include <linux/swap.h>
 
+#include "../estimator_core.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_state/cache.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/machine.h"
-#include "../internal.h"
 #include "evacuate.h"
 
 /* In base pages on one CPU's lists */
@@ -49,8 +49,7 @@ bool cbmm_evacuation_begin(struct cbmm_evacuation *ev, struct page *first, unsig
 void cbmm_evacuation_end(struct cbmm_evacuation *ev)
 {
 	if (ev->first)
-		undo_isolate_page_range(page_to_pfn(ev->first),
-					page_to_pfn(ev->first) + HPAGE_PMD_NR, ev->migratetype);
+		cbmm_end_isolation(ev->first, ev->migratetype);
 	ev->first = NULL;
 }
 
@@ -62,8 +61,8 @@ static unsigned int free_run(struct page *page)
 
 static bool has_listed_page(struct page *first)
 {
-	for (unsigned int i = 0; i < HPAGE_PMD_NR; i += free_run(nth_page(first, i))) {
-		struct page *page = nth_page(first, i);
+	for (unsigned int i = 0; i < HPAGE_PMD_NR; i += free_run(first + i)) {
+		struct page *page = first + i;
 
 		if (!PageBuddy(page) && !PageTail(page) && !page_count(page))
 			return true;
@@ -118,7 +117,7 @@ static unsigned int isolate_piece(struct cbmm_evacuation *ev, struct piece *piec
 	unsigned int i = ev->next;
 
 	while (i < HPAGE_PMD_NR && piece->moved * drops + piece->dropped * moves < moves * drops) {
-		struct page *page = nth_page(ev->first, i);
+		struct page *page = ev->first + i;
 		struct folio *folio = folio_get_nontail_page(page);
 
 		if (!folio) {

@@ -7,6 +7,7 @@
 
 #include "../estimator.h"
 #include "../estimator_benefits/benefits.h"
+#include "../estimator_core.h"
 #include "../estimator_models/sizes.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/gain.h"
@@ -108,7 +109,7 @@ struct folio *cbmm_fault_page(struct cbmm_decision *d, struct mm_estimator *est)
 	struct folio *folio = allocate(d, est->mm, order);
 
 	/* A blocking mask would reclaim from the cgroup, even with __GFP_NORETRY. */
-	if (folio && !mem_cgroup_charge(folio, est->mm, GFP_TRANSHUGE_LIGHT))
+	if (folio && !cbmm_charge_folio(folio, est->mm, GFP_TRANSHUGE_LIGHT))
 		return folio;
 	count_fallback(&d->estimate.in, order, folio);
 	if (folio)
@@ -195,8 +196,7 @@ struct folio *cbmm_pmd_fault(struct mm_estimator *est, struct vm_fault *vmf, boo
 	if (folio && d.estimate.in.grows)
 		review_whole_page(&d, est, vmf);
 
-	if (!folio && !(vmf->flags & FAULT_FLAG_WRITE) &&
-	    test_bit(MMF_HUGE_ZERO_PAGE, &est->mm->flags))
+	if (!folio && !(vmf->flags & FAULT_FLAG_WRITE) && cbmm_holds_huge_zero(est->mm))
 		*zero_page = cbmm_zero_page_will_do(&d.estimate, cbmm_small_orders(est, vmf));
 	return folio;
 }

@@ -19,11 +19,11 @@
 #include <linux/swap.h>
 #include <asm/tlbflush.h>
 
+#include "../estimator_core.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/costs.h"
 #include "../estimator_state/speculation.h"
 #include "../estimator_state/vma.h"
-#include "../internal.h"
 #include "collapse.h"
 #include "gather.h"
 #include "reservation.h"
@@ -294,7 +294,10 @@ static struct folio *new_reservation(struct mm_estimator *est, struct cbmm_gathe
 
 	if (!folio)
 		return NULL;
-	mem_cgroup_charge(folio, est->mm, GFP_TRANSHUGE_LIGHT | __GFP_HIGH);
+	if (cbmm_charge_folio(folio, est->mm, GFP_TRANSHUGE_LIGHT | __GFP_HIGH)) {
+		folio_put(folio);
+		return NULL;
+	}
 	count_memcg_folio_events(folio, THP_COLLAPSE_ALLOC, 1);
 	cbmm_speculate(est, false);
 	gather->pfn = folio_pfn(folio);

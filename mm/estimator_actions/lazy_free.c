@@ -9,6 +9,7 @@
  */
 #include <linux/pagewalk.h>
 
+#include "../estimator_core.h"
 #include "lazy_free.h"
 #include "unused.h"
 
@@ -81,7 +82,7 @@ static void drop_shared(struct vm_area_struct *vma, unsigned long start, unsigne
 		walk_page_range_vma(vma, at, end, &ops, &run);
 		if (!run.end)
 			break;
-		zap_page_range_single(vma, run.start, run.end - run.start, NULL);
+		cbmm_zap(vma, run.start, run.end);
 		cond_resched();
 	}
 }

@@ -30,6 +30,7 @@
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "../estimator_core.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_models/step.h"
@@ -241,8 +242,7 @@ static void begin_stint(struct cbmm_promotion *p, struct task_struct *thread, u6
 	stint->thread = thread;
 	stint->paid_at = task_sched_runtime(thread) + rest_ns;
 	init_task_work(&stint->work, run_stint);
-	hrtimer_init(&stint->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	stint->timer.function = stint_is_due;
+	cbmm_timer_init(&stint->timer, stint_is_due);
 	WRITE_ONCE(p->stint_seen, jiffies);
 	WRITE_ONCE(p->stint, stint);
 	queue_stint(stint);

@@ -15,6 +15,7 @@
 #include <linux/swap.h>
 #include <asm/clear_nocache.h>
 
+#include "../estimator_core.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/pool.h"
 #include "charge.h"

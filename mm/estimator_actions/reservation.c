@@ -18,7 +18,7 @@
 #include <linux/rmap.h>
 #include <linux/swap.h>
 
-#include "../internal.h"
+#include "../estimator_core.h"
 #include "reservation.h"
 
 /*
@@ -85,7 +85,7 @@ static struct folio *reservation_at(const struct cbmm_claim *claim, unsigned lon
 	if (!folio || !folio_test_anon(folio) || folio_order(folio) != PMD_ORDER ||
 	    folio_is_zone_device(folio) || pte_pfn(pte) != folio_pfn(folio) + index)
 		return NULL;
-	return folio->index + index == linear_page_index(claim->vma, anchor) ? folio : NULL;
+	return folio->index + index == cbmm_anon_index(claim->vma, anchor) ? folio : NULL;
 }
 
 /* Claim the reservation that is mapped at @anchor: -ENOENT if there is none, or -EBUSY. */
@@ -113,7 +113,7 @@ int cbmm_claim(struct cbmm_claim *claim, struct vm_area_struct *vma, pmd_t *pmd,
 int cbmm_claim_fresh(struct cbmm_claim *claim, struct vm_area_struct *vma, pmd_t *pmd,
 		     unsigned long address, struct folio *folio)
 {
-	pgoff_t index = linear_page_index(vma, address);
+	pgoff_t index = cbmm_anon_index(vma, address);
 	/* mremap() can leave a VMA with an offset too low for the block to begin before it. */
 	int err = index < pte_index(address) ? -ENOENT : lock_table(claim, vma, pmd, address);
 

@@ -5,6 +5,8 @@
 #include <linux/mm.h>
 #include <linux/mm_fault_trace.h>
 
+#include "../estimator_core.h"
+
 /**
  * struct cbmm_claim - a reservation whose unmapped pages are ours to fill
  * @vma: where they may be mapped; the caller holds its lock, or mmap_lock
@@ -31,12 +33,10 @@ void cbmm_claim_map(struct cbmm_claim *claim, unsigned int first, unsigned int n
 unsigned int cbmm_claim_fill(struct cbmm_claim *claim, unsigned int first, unsigned int end);
 void cbmm_claim_end(struct cbmm_claim *claim);
 
-/* Neither architecture has high memory, or caches that alias. */
 static inline void cbmm_clear_pages(struct page *page, unsigned int nr)
 {
 	guard(fault_trace_clear)();
-	for (void *at = page_address(page); nr; nr--, at += PAGE_SIZE)
-		clear_page(at);
+	cbmm_zero_run(page, nr);
 }
 
 /* As a write fault would map a page of its own. */

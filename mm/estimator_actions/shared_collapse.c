@@ -11,6 +11,7 @@
 #include <linux/swap.h>
 #include <linux/userfaultfd_k.h>
 
+#include "../estimator_core.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/history.h"
 #include "../estimator_state/shared.h"

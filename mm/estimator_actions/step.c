@@ -12,6 +12,7 @@
 #include <linux/swap.h>
 
 #include "../estimator.h"
+#include "../estimator_core.h"
 #include "../estimator_models/step.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/costs.h"
@@ -142,7 +143,7 @@ static struct folio *allocate(struct step *step, struct cbmm_decision *d)
 	guard(fault_trace_alloc)();
 	folio = get_folio(step, order, d->estimate.in.supply);
 	/* A blocking mask would reclaim from the cgroup. */
-	if (folio && mem_cgroup_charge(folio, step->est->mm, GFP_TRANSHUGE_LIGHT)) {
+	if (folio && cbmm_charge_folio(folio, step->est->mm, GFP_TRANSHUGE_LIGHT)) {
 		folio_put(folio);
 		folio = NULL;
 	}

@@ -4,9 +4,9 @@
  * not zeroed, even under init_on_alloc. Like the pool's, they belong to no cgroup and
  * count as reclaimable.
  */
+#include "../estimator_core.h"
 #include "../estimator_state/compactor.h"
 #include "../estimator_state/machine.h"
-#include "../internal.h"
 #include "charge.h"
 #include "stock.h"
 

@@ -12,8 +12,8 @@
 #include <linux/sched/signal.h>
 #include <linux/swap.h>
 
+#include "../estimator_core.h"
 #include "../estimator_state/zeroes.h"
-#include "../internal.h"
 #include "unused.h"
 
 /* A page table may have 8,192 entries, and its lock is held while pages are read. */
@@ -28,7 +28,7 @@
  * As rmap does, this relies on free_pgtables() unlinking a VMA first, which clears
  * its anon_vma, and on mremap() taking the rmap locks to move whole tables.
  */
-static struct vm_area_struct *lock_next_vma(struct mm_struct *mm, unsigned long *address)
+static struct vm_area_struct *lock_next_anon_vma(struct mm_struct *mm, unsigned long *address)
 {
 	unsigned long next = *address;
 	struct vm_area_struct *vma;
@@ -47,14 +47,15 @@ static struct vm_area_struct *lock_next_vma(struct mm_struct *mm, unsigned long 
 		if (READ_ONCE(vma->anon_vma) != anon_vma)
 			vma = NULL;
 		else
-			pgoff = data_race(vma->vm_pgoff);	/* checked below */
+			pgoff = cbmm_racy_anon_pgoff(vma);
 	}
 
 	if (vma) {
-		/* @vma may be gone by now. It is not if it is still in this tree. */
+		/* @vma may be gone by now, or be another. It will do if it is in this tree. */
 		anon_vma_lock_read(anon_vma);
 		anon_vma_interval_tree_foreach(avc, &anon_vma->rb_root, pgoff, pgoff)
-			if (avc->vma == vma && vma->vm_mm == mm && vma->anon_vma == anon_vma)
+			if (avc->vma == vma && vma->vm_mm == mm && vma->anon_vma == anon_vma &&
+			    vma_is_anonymous(vma))
 				return vma;
 		anon_vma_unlock_read(anon_vma);
 	}
@@ -135,7 +136,7 @@ static struct folio *get_next_folio(struct cbmm_walk *walk, struct vm_area_struc
  */
 struct folio *cbmm_walk_step(struct cbmm_walk *walk)
 {
-	struct vm_area_struct *vma = lock_next_vma(walk->mm, &walk->address);
+	struct vm_area_struct *vma = lock_next_anon_vma(walk->mm, &walk->address);
 	struct folio *folio = NULL;
 
 	if (!vma)

@@ -6,8 +6,11 @@
 #include "../estimator_actions/charge.h"
 #include "../estimator_actions/collapse.h"
 #include "../estimator_actions/promote_queue.h"
+#include "../estimator_actions/small_collapse.h"
+#include "../estimator_core.h"
 #include "../estimator_state/census.h"
 #include "../estimator_state/log.h"
+#include "../estimator_state/vma.h"
 
 bool mm_estimator_collapse(struct vm_area_struct *vma, unsigned long address, bool *mmap_locked)
 {
@@ -19,8 +22,10 @@ bool mm_estimator_collapse(struct vm_area_struct *vma, unsigned long address, bo
 	/* Promotion has a way that does not hold the process up. */
 	if (cbmm_grows(est) && cbmm_governs(est) && cbmm_setting(promote))
 		return true;
+	if (cbmm_collapse_small(est, vma, address, mmap_locked))
+		return true;
 	/* khugepaged holds only mmap_lock against exit, and a collapse drops it. */
-	if (cbmm_decides(est) && cbmm_take_census(vma, address, &census) &&
+	if (cbmm_decides(est) && cbmm_promotable(vma) && cbmm_take_census(vma, address, &census) &&
 	    mmget_not_zero(mm)) {
 		cbmm_decide_collapse(&d, est, vma, address, &census, CBMM_POINT_KHUGEPAGED);
 		if (cbmm_acts(&d)) {
@@ -37,6 +42,5 @@ bool mm_estimator_collapse(struct vm_area_struct *vma, unsigned long address, bo
 			return true;
 	}
 	/* Leave khugepaged only the blocks that it would have come to without our flags. */
-	return cbmm_governs(est) ||
-	       !thp_vma_allowable_order(vma, vma->vm_flags, TVA_ENFORCE_SYSFS, PMD_ORDER);
+	return cbmm_governs(est) || !cbmm_khugepaged_wants(vma);
 }

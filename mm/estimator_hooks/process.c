@@ -10,6 +10,7 @@
 #include "../estimator_actions/supply.h"
 #include "../estimator_actions/take_back.h"
 #include "../estimator_actions/zero_page.h"
+#include "../estimator_core.h"
 #include "../estimator_state/beliefs.h"
 #include "../estimator_state/binding.h"
 #include "../estimator_state/speculation.h"
@@ -131,7 +132,7 @@ int mm_estimator_fork(struct mm_struct *mm, struct mm_struct *oldmm)
 	cbmm_beliefs_fork(est, parent);
 	cbmm_review_copies(est, 0, parent, 0, TASK_SIZE_MAX);
 	/* Then this allocates nothing. */
-	if (test_bit(MMF_HUGE_ZERO_PAGE, &oldmm->flags))
+	if (cbmm_holds_huge_zero(oldmm))
 		cbmm_hold_zero_page(est);
 	return 0;
 }

@@ -6,6 +6,7 @@
  * the digits are read here.
  */
 #include <linux/ctype.h>
+#include <linux/hex.h>
 #include <linux/kernel.h>
 #include <linux/overflow.h>
 #include <linux/string.h>

@@ -8,6 +8,7 @@
  */
 #include <linux/slab.h>
 
+#include "../internal.h"
 #include "parser.h"
 #include "regions.h"
 

@@ -3,10 +3,9 @@
 #include <linux/hash.h>
 #include <linux/memcontrol.h>
 #include <linux/swap.h>
-#include <linux/swapops.h>
 
+#include "../estimator_core.h"
 #include "../estimator_models/usage.h"
-#include "../internal.h"
 #include "census.h"
 #include "shared.h"
 
@@ -122,9 +121,7 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 		nr = 1;
 		if (folio) {
 			if (folio_test_large(folio) && folio_test_swapbacked(folio))
-				nr = folio_pte_batch(folio, address, table + i, pte, PTRS_PER_PTE - i,
-						     FPB_IGNORE_DIRTY | FPB_IGNORE_SOFT_DIRTY, NULL,
-						     NULL, NULL);
+				nr = cbmm_pte_batch(folio, address, table + i, pte, PTRS_PER_PTE - i);
 			if (!present++ || i <= sample)
 				census->sampled_node = folio_nid(folio);
 			census->freed += folio_lazily_freed(folio, pte);
@@ -137,9 +134,9 @@ bool cbmm_take_census(struct vm_area_struct *vma, unsigned long address,
 				huge = folio;
 				census->in_place += nr;
 			}
-		} else if (!is_swap_pte(pte)) {
+		} else if (pte_none(pte) || pte_present(pte)) {
 			census->untouched++;
-		} else if (non_swap_entry(pte_to_swp_entry(pte))) {
+		} else if (!cbmm_pte_in_swap(pte)) {
 			/* Held by migration or by a device, much as by a pin */
 			census->shared++;
 		} else {

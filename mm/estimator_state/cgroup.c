@@ -2,10 +2,10 @@
 /* The profiles of cgroups, and which of them is for a process. */
 #include <linux/cred.h>
 #include <linux/memcontrol.h>
-#include <linux/sched/coredump.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 
+#include "../estimator_core.h"
 #include "cgroup.h"
 
 DEFINE_STATIC_KEY_FALSE(mm_estimator_cgroups);
@@ -101,14 +101,16 @@ static bool may_trace_in(const struct cred *writer, struct user_namespace *ns)
  * trace, by their ids and capabilities: security modules have no say, since the cgroup
  * was delegated, and a profile has to outlast their transitions.
  */
-static bool may_govern(const struct cred *writer, const struct cred *cred, struct mm_struct *mm)
+static bool may_govern(const struct cred *writer, struct task_struct *task, struct mm_struct *mm)
 {
+	struct user_namespace *undumpable_in = cbmm_undumpable_in(task, mm);
+	const struct cred *cred = __task_cred(task);
 	kuid_t uid = writer->fsuid;
 	kgid_t gid = writer->fsgid;
 
 	if (uid_eq(uid, GLOBAL_ROOT_UID))
 		return true;
-	if (get_dumpable(mm) != SUID_DUMP_USER && !may_trace_in(writer, mm->user_ns))
+	if (undumpable_in && !may_trace_in(writer, undumpable_in))
 		return false;
 	if (may_trace_in(writer, cred->user_ns))
 		return true;
@@ -127,7 +129,7 @@ const struct mm_estimator_cgroup *cbmm_cgroup_governing(struct mm_struct *mm)
 	for (memcg = mem_cgroup_from_task(owner); memcg; memcg = parent_mem_cgroup(memcg)) {
 		const struct mm_estimator_cgroup *given = rcu_dereference(memcg->estimator);
 
-		if (given && given->profile && may_govern(given->writer, __task_cred(owner), mm))
+		if (given && given->profile && may_govern(given->writer, owner, mm))
 			return given;
 	}
 	return NULL;

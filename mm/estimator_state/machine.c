@@ -4,7 +4,7 @@
 #include <linux/mm_inline.h>
 #include <linux/sched/mm.h>
 
-#include "../internal.h"
+#include "../estimator_core.h"
 #include "machine.h"
 #include "pool.h"
 

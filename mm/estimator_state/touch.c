@@ -53,7 +53,7 @@ static struct sighting look_at(struct vm_area_struct *vma, unsigned long address
 		return seen;
 	if (pmd_present(*pmd))
 		page = vm_normal_page_pmd(vma, address & PMD_MASK, *pmd);
-	seen = sight(page ? nth_page(page, pte_index(address)) : NULL, read);
+	seen = sight(page ? page + pte_index(address) : NULL, read);
 	spin_unlock(ptl);
 	return seen;
 }

@@ -6,6 +6,8 @@
 #include <linux/mm.h>
 #include <linux/userfaultfd_k.h>
 
+#include "../estimator_core.h"
+
 #define CBMM_SMALL_ORDERS	(THP_ORDERS_ALL_ANON & ~BIT(PMD_ORDER))
 
 /*
@@ -34,8 +36,7 @@ static inline bool cbmm_may_grow(struct vm_area_struct *vma)
 static inline unsigned long cbmm_allowed_orders(struct vm_area_struct *vma, unsigned long as_if,
 						unsigned long orders)
 {
-	return thp_vma_allowable_orders(vma, vma->vm_flags | as_if, TVA_IN_PF | TVA_ENFORCE_SYSFS,
-					orders);
+	return cbmm_fault_orders(vma, vma->vm_flags | as_if, orders);
 }
 
 /* Asked as a fault would ask, so that a VMA that is still untouched counts. */

@@ -17,6 +17,7 @@ class CheckoutTest(unittest.TestCase):
         self.root = self.scratch / "checkout"
         shutil.copytree(ROOT / "scripts", self.root / "scripts")
         shutil.copy(ROOT / "Makefile", self.root)
+        (self.root / "patches/6.12").mkdir(parents=True)
         self.write("scripts/need-packages", "#!/bin/sh\n")
         # No git identity, and none of the settings of the make that runs us.
         self.env = {"PATH": f"{self.root}/bin:{os.environ['PATH']}", "HOME": str(self.scratch)}

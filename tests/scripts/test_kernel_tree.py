@@ -35,6 +35,7 @@ class ToyKernelTest(CheckoutTest):
         for path, text in TOY_KERNEL.items():
             self.write(f"../linux/{path}", text)
         self.write("configs/common.config", "CONFIG_SMP=y\n")
+        self.write("configs/linux-6.12.config", "")
         self.write("configs/x86_64.config", "# CONFIG_VT is not set\n")
         self.write("configs/cbmm.config", "CONFIG_CBMM=y\n")
         self.write("README.md", "CBMM\n")
@@ -57,7 +58,7 @@ class ToyKernelTest(CheckoutTest):
         self.write("patches/series", self.read("patches/series") + "\t" + "\n\t".join(paths))
 
     def change_patch(self):
-        self.write(f"patches/{HOOK}", self.read(f"patches/{HOOK}").replace("+hook", "+pulled"))
+        self.write(f"patches/6.12/{HOOK}", self.read(f"patches/6.12/{HOOK}").replace("+hook", "+pulled"))
 
     def mtime(self, path):
         return (self.root / path).stat().st_mtime_ns
@@ -134,9 +135,9 @@ class Patches(ToyKernelTest):
         self.make_fails("both patches/ and the commits", "tree")
         self.make_fails("FORCE=1", "refresh")
         self.assertEqual(self.read("build/linux/mm/slab.c"), "mine\n")
-        self.assertIn("+pulled", self.read(f"patches/{HOOK}"))
+        self.assertIn("+pulled", self.read(f"patches/6.12/{HOOK}"))
         self.make("refresh", "FORCE=1")
-        self.assertIn("+mine", self.read("patches/mm-mine.patch"))
+        self.assertIn("+mine", self.read("patches/6.12/mm-mine.patch"))
 
     def test_patch_that_does_not_apply(self):
         self.add_hook()
@@ -167,7 +168,7 @@ class Patches(ToyKernelTest):
         self.write("tests/kselftest/run.sh", "#!/bin/sh\n")
         self.own("mm/models/", "tests/kselftest")
         self.write("patches/cover-letter", "mm: the series\n\nWhat it is for.\n")
-        patches = {path: path.read_text() for path in self.root.glob("patches/*.patch")}
+        patches = {path: path.read_text() for path in self.root.glob("patches/*/*.patch")}
 
         shutil.rmtree(self.root / "build")
         self.make("series", "refresh", "LINUX_SRC=../linux")
@@ -187,6 +188,73 @@ class Patches(ToyKernelTest):
         )
         self.succeed("diff", "-r", "-x", ".git", "../linux", "build/linux")
         self.succeed("../linux/tools/testing/selftests/cbmm/run.sh")
+
+
+class SecondBase(ToyKernelTest):
+    NEW = "BASE=7.3"
+    NEW_TREE = "build/7.3/linux"
+
+    def setUp(self):
+        super().setUp()
+        self.write("mm/old.c", "old\n")
+        self.write("mm/estimator.c", "old_only();\nold_name(old_names);\n")
+        self.write("patches/cover-letter", "Subject\n\nText\n")
+        self.write("patches/6.12/mm/core.h", "six\n")
+        self.write("patches/7.3/mm/core.h", "seven\n")
+        self.commit("mm: add a hook", "mm/memory.c", "memory\nhook\n")
+        self.execute("make", "refresh")
+        self.own("mm/estimator.c", "patches/6.12/mm", "patches/7.3/mm")
+        self.commit("mm: mend what only the old one lacks")
+        self.execute("make", "refresh")
+        self.own("mm/old.c", "mm/estimator.c old_only")
+        self.write("patches/7.3/renames", "# A comment\nold_name\t\tnew_name\n")
+
+        shutil.copytree(self.root / "../linux", self.root / "../newer")
+        self.write("../newer/Makefile", "VERSION = 7\nPATCHLEVEL = 3\nSUBLEVEL = 2\n")
+        self.write("../newer/mm/memory.c", "moved\n")
+        self.make("tree", self.NEW, "LINUX_SRC=../newer")
+        self.write(f"{self.NEW_TREE}/mm/memory.c", "moved\nhook\n")
+        self.git("commit", "-am", "mm: add a hook", cwd=self.NEW_TREE)
+        self.make("refresh", self.NEW)
+
+    def exported(self, base, build):
+        self.make("series", f"BASE={base}")
+        return "".join(path.read_text() for path in (self.root / build).glob("series/*.patch"))
+
+    def test_neither_series_holds_a_trace_of_the_other(self):
+        old, new = self.exported("6.12", "build"), self.exported("7.3", "build/7.3")
+        for text in "+six", "+old_only();", "+old_name(old_names);", "mm/old.c":
+            self.assertIn(text, old)
+            self.assertNotIn(text, new)
+        for text in "+seven", "+new_name(old_names);", " moved":
+            self.assertIn(text, new)
+            self.assertNotIn(text, old)
+
+    def test_the_tree_has_what_the_series_has(self):
+        self.make("tree", self.NEW)
+        self.assertEqual(self.read(f"{self.NEW_TREE}/mm/estimator.c"), "new_name(old_names);\n")
+        self.assertEqual(self.read(f"{self.NEW_TREE}/mm/core.h"), "seven\n")
+        self.assertFalse((self.root / self.NEW_TREE / "mm/old.c").exists())
+
+    def test_a_refresh_keeps_what_the_other_base_needs(self):
+        self.git("commit", "--allow-empty", "-m", "mm: only the new one", cwd=self.NEW_TREE)
+        self.make("refresh", self.NEW)
+        series = self.read("patches/series")
+        self.assertIn("lacks.patch\n\tmm/old.c\n", series)
+        self.make("refresh")
+        self.assertEqual(self.read("patches/series"), series)
+
+    def test_a_subject_that_one_base_rewords_keeps_its_files_in_both(self):
+        self.git("commit", "--amend", "-m", "mm: reworded", cwd=self.NEW_TREE)
+        self.make("refresh", self.NEW)
+        for base, build in ("6.12", "build"), ("7.3", "build/7.3"):
+            self.assertIn("b/mm/estimator.c", self.exported(base, build))
+
+    def test_mistakes_are_named(self):
+        self.make_fails("unknown base '7.4': use one of 6.12 7.3", "tree", "BASE=7.4")
+        self.make_fails("holds Linux 6.12.1, but BASE is 7.3", "tree", self.NEW, "BUILD=build")
+        self.write("patches/7.3/renames", "old_name new_name\n")
+        self.make_fails("expected a name, tabs and another name", "tree", self.NEW)
 
 
 class GrowingFiles(ToyKernelTest):

@@ -2,7 +2,6 @@
 #ifndef CBMM_COMPAT_KERNEL_H
 #define CBMM_COMPAT_KERNEL_H
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -12,13 +11,6 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
-
-static inline int hex_to_bin(unsigned char c)
-{
-	if (!isxdigit(c))
-		return -1;
-	return isdigit(c) ? c - '0' : tolower(c) - 'a' + 10;
-}
 
 static inline __printf(3, 0) int vscnprintf(char *buf, size_t size, const char *fmt, va_list args)
 {
