@@ -55,10 +55,9 @@ all_series_lines() {
 	[[ ! -f $SERIES ]] || sed -e 's/#.*//' -e 's/[[:space:]]*$//' -e '/^$/d' "$SERIES"
 }
 
-# The patches that other bases have and this one does without
+# The patches that other bases have and this one is meant to do without
 foreign_patches() {
-	comm -23 <(find "$ROOT/patches" -name '*.patch' -printf '%f\n' | sort -u) \
-		<(find "$PATCHES" -name '*.patch' -printf '%f\n' | sort)
+	[[ ! -f $PATCHES/without ]] || sed '/^#/d' "$PATCHES/without"
 }
 
 series_lines() {
@@ -173,7 +172,9 @@ commit_patches() (
 	(($#)) || mapfile -t wanted < <(patch_names)
 	for name in "${wanted[@]}"; do
 		applied+=("$name")
-		[[ -f $PATCHES/$name ]] || die "patches/series lists $name, which does not exist"
+		[[ -f $PATCHES/$name ]] ||
+			die "patches/series lists $name, which does not exist in patches/$BASE:" \
+				"port it, or list it in patches/$BASE/without"
 		tree_git mailinfo "$SCRATCH/body" "$SCRATCH/diff" <"$PATCHES/$name" >"$SCRATCH/header"
 		[[ ! -s $SCRATCH/diff ]] || tree_git apply --cached -C2 "$SCRATCH/diff" ||
 			die "patches/$BASE/$name does not apply to $(tree_git log -1 --format=%s base);" \

@@ -85,8 +85,9 @@ static bool examine(struct cbmm_block *block, const struct cbmm_order *order)
 			continue;
 		}
 		nr = PageBuddy(page) ? 1 << min_t(unsigned int, buddy_order_unsafe(page), PMD_ORDER) : 1;
-		/* A free hugetlb page has no references, and is no hole. */
-		movable = !page_count(page) && !PageCompound(page) && !PageReserved(page);
+		/* Slab and a free hugetlb page may have no references, and are no hole. */
+		movable = !page_count(page) && !PageCompound(page) && !PageReserved(page) &&
+			  !PageSlab(page);
 		block->free += nr;
 	}
 	return movable && i == HPAGE_PMD_NR;

@@ -64,7 +64,7 @@ static bool has_listed_page(struct page *first)
 	for (unsigned int i = 0; i < HPAGE_PMD_NR; i += free_run(first + i)) {
 		struct page *page = first + i;
 
-		if (!PageBuddy(page) && !PageTail(page) && !page_count(page))
+		if (!PageBuddy(page) && !PageTail(page) && !PageSlab(page) && !page_count(page))
 			return true;
 	}
 	return false;

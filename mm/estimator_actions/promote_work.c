@@ -3,20 +3,19 @@
 #include <linux/memcontrol.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
-#include <linux/sched/isolation.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 
 #include "../estimator.h"
+#include "../estimator_core.h"
 #include "../estimator_models/compaction.h"
 #include "../estimator_models/promotion.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
 #include "../estimator_state/owner.h"
 #include "../estimator_state/usage.h"
-#include "../internal.h"
 #include "collapse.h"
 #include "compact.h"
 #include "prezero.h"
@@ -93,7 +92,7 @@ static void drain_batches(struct mm_struct *mm)
 	int cpu;
 
 	for_each_online_cpu(cpu)
-		if (!cpu_is_isolated(cpu) || runs_on(mm, cpu))
+		if (!cbmm_cpu_isolated(cpu) || runs_on(mm, cpu))
 			lru_add_drain_on(cpu);
 }
 

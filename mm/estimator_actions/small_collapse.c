@@ -4,6 +4,7 @@
  * that are full of the process's own base pages are copied, so that no memory is added.
  */
 #include <linux/khugepaged.h>
+#include <linux/page_idle.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/mm.h>
 
@@ -15,6 +16,7 @@
 #include "../estimator_state/history.h"
 #include "../estimator_state/log.h"
 #include "../estimator_state/machine.h"
+#include "../estimator_state/owner.h"
 #include "../estimator_state/speculation.h"
 #include "../estimator_state/vma.h"
 #include "charge.h"
@@ -28,6 +30,7 @@ struct runs {
 	bool *mmap_locked;
 	bool copied;
 	DECLARE_BITMAP(movable, MAX_PTRS_PER_PTE);
+	DECLARE_BITMAP(used, MAX_PTRS_PER_PTE);
 };
 
 /* False if the block has nothing to collapse, or may yet be collapsed whole. Chooses the node. */
@@ -58,10 +61,13 @@ static void find_movable(struct runs *runs, struct vm_area_struct *vma)
 		struct folio *folio = pte_present(pte) ?
 				      vm_normal_folio(vma, runs->block + i * PAGE_SIZE, pte) : NULL;
 
-		if (folio && !folio_test_large(folio) && folio_test_lru(folio) &&
-		    folio_ref_count(folio) == 1 && !folio_test_ksm(folio) &&
-		    !folio_lazily_freed(folio, pte))
-			__set_bit(i, runs->movable);
+		if (!folio || folio_test_large(folio) || !folio_test_lru(folio) ||
+		    folio_ref_count(folio) != 1 || folio_test_ksm(folio) ||
+		    folio_lazily_freed(folio, pte))
+			continue;
+		__set_bit(i, runs->movable);
+		if (pte_young(pte) || folio_test_young(folio) || folio_test_referenced(folio))
+			__set_bit(i, runs->used);
 	}
 	pte_unmap_unlock(table, ptl);
 }
@@ -86,7 +92,7 @@ static void copy_run(struct runs *runs, struct cbmm_decision *d, int order)
 	cbmm_charge(mm, d->took);
 }
 
-/* False after a failure, which has held the process up for nothing and would probably recur. */
+/* False if the cgroup can pay for no more; or after a failure, which would probably recur. */
 static bool collapse_runs(struct runs *runs, int order)
 {
 	unsigned int nr = 1 << order;
@@ -94,8 +100,12 @@ static bool collapse_runs(struct runs *runs, int order)
 	bool refused = false;
 
 	for (unsigned int i = 0; i < PTRS_PER_PTE; i += nr) {
-		if (find_next_zero_bit(runs->movable, i + nr, i) < i + nr)
+		/* khugepaged copies nothing that is wholly idle. */
+		if (find_next_zero_bit(runs->movable, i + nr, i) < i + nr ||
+		    find_next_bit(runs->used, i + nr, i) == i + nr)
 			continue;
+		if (cbmm_overdrawn(runs->est->mm))
+			return false;
 		cbmm_decide_small_collapse(&d, runs->est, runs->block + i * PAGE_SIZE, order,
 					   runs->node);
 		if (cbmm_acts(&d))
@@ -111,6 +121,13 @@ static bool collapse_runs(struct runs *runs, int order)
 		cond_resched();
 	}
 	return true;
+}
+
+/* Core mm enlists a process only at a fault that could have been huge. Under mmap_lock. */
+void cbmm_invite_khugepaged(struct mm_estimator *est, struct vm_area_struct *vma)
+{
+	if (vma_is_anonymous(vma) && (cbmm_priced_orders(est) & CBMM_SMALL_ORDERS))
+		khugepaged_enter_vma(vma, vma->vm_flags);
 }
 
 /* For khugepaged, the largest size first. Returns whether it has dropped mmap_lock to act. */

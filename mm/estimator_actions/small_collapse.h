@@ -4,6 +4,7 @@
 
 #include "../estimator_state/process.h"
 
+void cbmm_invite_khugepaged(struct mm_estimator *est, struct vm_area_struct *vma);
 bool cbmm_collapse_small(struct mm_estimator *est, struct vm_area_struct *vma, unsigned long block,
 			 bool *mmap_locked);
 

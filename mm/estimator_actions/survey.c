@@ -17,6 +17,7 @@
 #include "../estimator_state/vma.h"
 #include "../internal.h"
 #include "prezero.h"
+#include "small_collapse.h"
 #include "survey.h"
 
 bool cbmm_worth_retrying(const struct cbmm_decision *d)
@@ -183,6 +184,7 @@ bool cbmm_survey_step(struct mm_estimator *est, struct cbmm_survey *survey, unsi
 	unsigned int work = 0;
 
 	for_each_vma_range(vmi, vma, survey->end) {
+		cbmm_invite_khugepaged(est, vma);
 		if (cbmm_may_promote(vma)) {
 			survey->cursor = ALIGN(max(survey->cursor, vma->vm_start), PMD_SIZE);
 			while (survey->cursor + PMD_SIZE <= min(vma->vm_end, survey->end)) {

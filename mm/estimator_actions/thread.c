@@ -3,14 +3,15 @@
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/memory.h>
-#include <linux/sched/isolation.h>
 #include <linux/slab.h>
 #include <uapi/linux/sched/types.h>
 
+#include "../estimator_core.h"
 #include "thread.h"
 
 struct cbmm_thread {
 	struct task_struct __rcu *task;
+	struct cbmm_crew *crew;
 	int woken;
 } ____cacheline_aligned;
 
@@ -23,7 +24,7 @@ static void place(struct task_struct *task, int node)
 	if (!zalloc_cpumask_var(&allowed, GFP_KERNEL))
 		return;
 	for_each_possible_cpu(cpu)
-		if (!cpu_is_isolated(cpu))
+		if (!cbmm_cpu_isolated(cpu))
 			__cpumask_set_cpu(cpu, allowed);
 	if (cpumask_first_and_and(allowed, cpumask_of_node(node), cpu_active_mask) < nr_cpu_ids)
 		cpumask_and(allowed, allowed, cpumask_of_node(node));
@@ -31,11 +32,22 @@ static void place(struct task_struct *task, int node)
 	free_cpumask_var(allowed);
 }
 
+/* A thread's first wake-up may have given it other CPUs. */
+static int run(void *data)
+{
+	struct cbmm_thread *thread = data;
+	long node = thread - thread->crew->threads;
+
+	place(current, node);
+	return thread->crew->work((void *)node);
+}
+
 static int start_on_node(struct cbmm_crew *crew, int node)
 {
 	struct task_struct *task;
 
-	task = kthread_create_on_node(crew->work, (void *)(long)node, node,
+	crew->threads[node].crew = crew;
+	task = kthread_create_on_node(run, &crew->threads[node], node,
 				      !node && crew->bare_first_name ? "%s" : "%s%d", crew->name, node);
 	if (IS_ERR(task))
 		return PTR_ERR(task);
@@ -123,7 +135,7 @@ void cbmm_crew_sleep(struct cbmm_crew *crew, int node, u64 ns)
 	xchg(&thread->woken, 0);
 
 	/* A cpuset partition can isolate a CPU at any time. */
-	if (cpu_is_isolated(raw_smp_processor_id()))
+	if (cbmm_cpu_isolated(raw_smp_processor_id()))
 		place(current, node);
 }
 

@@ -5,6 +5,7 @@
 #include <linux/psi.h>
 #include <linux/sched/loadavg.h>
 
+#include "../estimator_core.h"
 #include "../estimator_models/compaction.h"
 #include "cache.h"
 
@@ -23,7 +24,7 @@ static bool is_cold(struct folio *folio)
 	int gen = folio_lru_gen(folio);
 
 	if (gen >= 0)
-		return !folio_test_workingset(folio) &&
+		return !cbmm_read_again(folio) &&
 		       gen != lru_gen_from_seq(READ_ONCE(folio_lruvec(folio)->lrugen.max_seq));
 #endif
 	return !folio_test_active(folio);

@@ -2,10 +2,10 @@
 /* Whose an address space is. */
 #include <linux/cgroup.h>
 #include <linux/cred.h>
-#include <linux/sched/isolation.h>
 #include <linux/sched/stat.h>
 #include <linux/user_namespace.h>
 
+#include "../estimator_core.h"
 #include "owner.h"
 
 /*
@@ -59,7 +59,7 @@ bool cbmm_any_isolated(const struct cpumask *cpus)
 	int cpu;
 
 	for_each_cpu(cpu, cpus)
-		if (cpu_is_isolated(cpu))
+		if (cbmm_cpu_isolated(cpu))
 			return true;
 	return false;
 }
@@ -71,5 +71,5 @@ bool cbmm_runs_isolated(struct mm_struct *mm)
 
 	guard(rcu)();
 	owner = rcu_dereference(mm->owner);
-	return cbmm_any_isolated(mm_cpumask(mm)) || (owner && cpu_is_isolated(task_cpu(owner)));
+	return cbmm_any_isolated(mm_cpumask(mm)) || (owner && cbmm_cpu_isolated(task_cpu(owner)));
 }

@@ -19,11 +19,12 @@ static char *partly_used_block(void)
 	return start;
 }
 
-/* The process joins khugepaged's list with its next mapping, and its pages the LRU. */
 static void collapse_under(const char *more_rows, const char *worth)
 {
 	load("%shuge-%zuK,any,,,%s", more_rows, MEDIUM / KB, worth);
-	advise(sparse_blocks(1), BLOCK, MADV_COLD);
+	/* Any such advice takes the pages from this CPU's batch to the LRU. */
+	advise(map(PAGE), PAGE, MADV_COLD);
+	settle();
 	run_khugepaged();
 }
 
@@ -118,14 +119,24 @@ TEST_F(small, not_over_a_page_that_was_given_up)
 	EXPECT_EQ(PAGE, folio_size(start + MEDIUM));
 }
 
+TEST_F(small, an_idle_run_is_left_and_does_not_stop_the_others)
+{
+	char *start = partly_used_block();
+
+	advise(start, MEDIUM, MADV_COLD);
+	collapse_under("", "1ms");
+	EXPECT_EQ(PAGE, folio_size(start));
+	EXPECT_EQ(USED - MEDIUM, collapsed(start));
+}
+
 TEST_F(small, a_process_that_prices_no_page_is_left_to_khugepaged)
 {
 	char *start = partly_used_block();
 
 	load("eager,heap,,,100%%");
 	set_size_enabled(BLOCK, "never");
-	set_size_enabled(MEDIUM, "always");
-	advise(sparse_blocks(1), BLOCK, MADV_COLD);
+	advise(start, BLOCK, MADV_HUGEPAGE);
+	advise(map(PAGE), PAGE, MADV_COLD);
 	run_khugepaged();
 	EXPECT_GE(collapsed(start), USED);
 }

@@ -212,7 +212,8 @@ class SecondBase(ToyKernelTest):
         shutil.copytree(self.root / "../linux", self.root / "../newer")
         self.write("../newer/Makefile", "VERSION = 7\nPATCHLEVEL = 3\nSUBLEVEL = 2\n")
         self.write("../newer/mm/memory.c", "moved\n")
-        self.make("tree", self.NEW, "LINUX_SRC=../newer")
+        self.write("patches/7.3/without", "mm-mend-what-only-the-old-one-lacks.patch\n")
+        self.make_fails(f"{HOOK}, which does not exist", "tree", self.NEW, "LINUX_SRC=../newer")
         self.write(f"{self.NEW_TREE}/mm/memory.c", "moved\nhook\n")
         self.git("commit", "-am", "mm: add a hook", cwd=self.NEW_TREE)
         self.make("refresh", self.NEW)
@@ -241,12 +242,16 @@ class SecondBase(ToyKernelTest):
         self.make("refresh", self.NEW)
         series = self.read("patches/series")
         self.assertIn("lacks.patch\n\tmm/old.c\n", series)
+        self.write("patches/6.12/without", "mm-only-the-new-one.patch\n")
         self.make("refresh")
         self.assertEqual(self.read("patches/series"), series)
 
     def test_a_subject_that_one_base_rewords_keeps_its_files_in_both(self):
         self.git("commit", "--amend", "-m", "mm: reworded", cwd=self.NEW_TREE)
         self.make("refresh", self.NEW)
+        self.make_fails("list it in patches/6.12/without", "tree")
+        self.write("patches/6.12/without", "mm-reworded.patch\n")
+        self.write("patches/7.3/without", self.read("patches/7.3/without") + HOOK)
         for base, build in ("6.12", "build"), ("7.3", "build/7.3"):
             self.assertIn("b/mm/estimator.c", self.exported(base, build))
 

@@ -5,10 +5,12 @@
 
 #include <linux/hrtimer.h>
 #include <linux/memcontrol.h>
+#include <linux/mm_inline.h>
 #include <linux/mmu_notifier.h>
 #include <linux/page-isolation.h>
 #include <linux/pagemap.h>
 #include <linux/sched/coredump.h>
+#include <linux/sched/isolation.h>
 #include <linux/swapops.h>
 
 #include "internal.h"
@@ -99,6 +101,18 @@ static inline void cbmm_timer_init(struct hrtimer *timer,
 {
 	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	timer->function = due;
+}
+
+/* By isolcpus=, nohz_full= or a cpuset partition */
+static inline bool cbmm_cpu_isolated(int cpu)
+{
+	return cpu_is_isolated(cpu);
+}
+
+/* Under MGLRU: has the folio been read more than once? */
+static inline bool cbmm_read_again(struct folio *folio)
+{
+	return folio_test_workingset(folio);
 }
 
 #endif /* _MM_ESTIMATOR_CORE_H */

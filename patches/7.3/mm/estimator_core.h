@@ -6,10 +6,12 @@
 #include <linux/hrtimer.h>
 #include <linux/leafops.h>
 #include <linux/memcontrol.h>
+#include <linux/mm_inline.h>
 #include <linux/mmu_notifier.h>
 #include <linux/page-isolation.h>
 #include <linux/pagemap.h>
 #include <linux/sched/exec_state.h>
+#include <linux/sched/isolation.h>
 
 #include "internal.h"
 #include "page_alloc.h"
@@ -98,6 +100,19 @@ static inline void cbmm_timer_init(struct hrtimer *timer,
 				   enum hrtimer_restart (*due)(struct hrtimer *timer))
 {
 	hrtimer_setup(timer, due, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+}
+
+/* By isolcpus=, nohz_full= or a cpuset partition */
+static inline bool cbmm_cpu_isolated(int cpu)
+{
+	guard(rcu)();
+	return cpu_is_isolated(cpu) || !housekeeping_test_cpu(cpu, HK_TYPE_KERNEL_NOISE);
+}
+
+/* Under MGLRU: has the folio been read more than once? */
+static inline bool cbmm_read_again(struct folio *folio)
+{
+	return folio_test_workingset(folio) || folio_lru_refs(folio) > 1;
 }
 
 #endif /* _MM_ESTIMATOR_CORE_H */

@@ -2,6 +2,7 @@
 #ifndef CBMM_COMPAT_KERNEL_H
 #define CBMM_COMPAT_KERNEL_H
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
