@@ -26,7 +26,7 @@ TEST_F(advised, a_profile_is_the_advice_while_it_lasts)
 	EXPECT_FALSE(gets_huge_page());
 	load("huge,mmap,0,%zu,10ms", BLOCK);
 	EXPECT_STREQ("H.", touch_blocks(map_blocks(2), 2));
-	load("%s", "");
+	load("clear");
 	EXPECT_FALSE(gets_huge_page());
 }
 

@@ -214,6 +214,8 @@ TEST_F(learn, use_that_was_sampled_does_not_outlast_madv_free)
 {
 	char *start = base_page_blocks(BLOCKS);
 
+	/* The fault itself may have marked them. */
+	write_text("/proc/self/clear_refs", "1");
 	set(CBMM "models/promote", "0");
 	load(AUTO);
 	use_for(SWEEPS_MS, USES(ALL_OF(start)));

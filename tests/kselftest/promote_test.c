@@ -237,7 +237,7 @@ TEST_F(promote, best_block_first)
 }
 
 /* More than a newcomer gets ahead of its turn */
-#define FEW_BLOCKS	12
+#define FEW_BLOCKS	20
 /* Far more than one user's turn */
 #define MANY_BLOCKS	96
 

@@ -120,7 +120,7 @@ static struct outcome run(unsigned int seed, const struct preset *preset, size_t
 }
 
 /* No time-out: the number of seeds is open, and an emulator's clock may leap while swap is read. */
-TEST_F_TIMEOUT(property, no_kill_and_no_wrong_byte, 0)
+TEST_F_TIMEOUT(property, no_kill_and_no_wrong_byte, NO_TIMEOUT)
 {
 	unsigned int first = from_environment("CBMM_FIRST_SEED", 1);
 	unsigned int seeds = from_environment("CBMM_SEEDS", DEFAULT_SEEDS);

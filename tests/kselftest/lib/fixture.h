@@ -14,7 +14,7 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT (4 * DEADLINE_SECONDS)
 /* For a test that uses a disk: an emulator's clock may leap by minutes while it waits. */
-#define NO_TIMEOUT 0
+#define NO_TIMEOUT (24 * 24 * 3600)	/* as long as the harness can count */
 
 /*
  * A fixture whose tests start from the state that begin_test() describes. Its
