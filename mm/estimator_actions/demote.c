@@ -15,7 +15,7 @@
 #include "promote_queue.h"
 #include "unused.h"
 
-static bool split(struct folio *folio)
+static bool try_split(struct folio *folio)
 {
 	bool done;
 
@@ -33,7 +33,7 @@ static void decide_and_split(struct mm_estimator *est, unsigned long block, stru
 	struct cbmm_decision d;
 
 	cbmm_decide_demotion(&d, est, block, folio_nid(folio), s->last.starved_worth_ns / s->last.starved);
-	if (cbmm_acts(&d) && !split(folio))
+	if (cbmm_acts(&d) && !try_split(folio))
 		d.verdict = CBMM_GRANT_FAILED;
 	if (cbmm_acts(&d)) {
 		d.took = task_sched_runtime(current) - began;

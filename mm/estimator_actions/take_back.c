@@ -132,7 +132,7 @@ static void measure(struct review *review, struct folio *folio)
 }
 
 /* A huge page was measured a moment ago, and is not worth reading again. */
-static void split(struct review *review, struct folio *folio)
+static void split_unused(struct review *review, struct folio *folio)
 {
 	long zeroes;
 
@@ -189,7 +189,7 @@ static struct cbmm_guess conclude(struct review *review, struct cbmm_guess guess
 					&review->use, review->node, guess.waits);
 
 	if (d.verdict == CBMM_GRANT) {
-		visit_large_folios(review, split);
+		visit_large_folios(review, split_unused);
 		if (review->busy)
 			d.verdict = CBMM_GRANT_FAILED;
 		else
