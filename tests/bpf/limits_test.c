@@ -67,7 +67,10 @@ TEST_F(limits, collapse_is_priced_and_stall_and_bloat_hold)
 
 TEST_F(limits, a_write_that_the_verifier_misses_has_no_effect)
 {
-	model("load indirect");
+	const char *output = model("load indirect 2>&1 || true");
+
+	if (strstr(output, "may write only the cost and the benefit"))
+		SKIP(return, "this verifier does not miss it");
 	load(WORTHLESS);
 	ASSERT_TRUE(gets_huge_page());
 	load(WORTHLESS COLLAPSE_ONLY);
