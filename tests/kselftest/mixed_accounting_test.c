@@ -83,6 +83,35 @@ static int set_all_memory(const char *state)
 	return changed;
 }
 
+/*
+ * Free neighbours merge into a page that spans blocks, which must all keep one type.
+ * This comes first: the holes of an earlier test's mixed blocks would take the tables.
+ */
+TEST_F(accounting, blocks_that_fall_wholly_free_are_not_mixed)
+{
+	size_t count = HOLES / PAGE / 2;
+	char *tables;
+	long unmixed;
+
+	if (access(CBMM "node0/mixed_pageblocks", F_OK))
+		SKIP(return, "needs mixed_pageblocks=on");
+
+	fragment_memory(HOLES, PAGE);
+	tables = page_tables(count);
+	ASSERT_TRUE(eventually(read_number(CBMM "node0/mixed_pageblocks") >= 4));
+	unmixed = vmstat("pageblock_unmixed");
+	write_text(CGROUPS "fragmenter/cgroup.kill", "1");
+	ASSERT_GT(wait(NULL), 0);
+	unmap(tables, count * BLOCK);
+	/* The last pages wait for a grace period, and then on a per-CPU list. */
+	EXPECT_TRUE(eventually(vmstat("pageblock_unmixed") > unmixed));
+	EXPECT_EQ(0, listed_pieces("Mixed", BLOCK));
+
+	write_text(SYSCTL_VM "compact_memory", "1");
+	EXPECT_TRUE(intact(dense_blocks(8), 8 * BLOCK, PAGE));
+	EXPECT_TRUE(eventually(counts_match_lists()));
+}
+
 TEST_F(accounting, with_cma_offlining_and_atomic_reserves)
 {
 	size_t count = HOLES / PAGE / 4;
@@ -114,32 +143,6 @@ TEST_F(accounting, with_cma_offlining_and_atomic_reserves)
 	write_text(CMA_AREA "free", text("%d", CMA_PAGES));
 	EXPECT_TRUE(eventually(counts_match_lists()));
 	EXPECT_TRUE(intact(data, 2 * BLOCK, PAGE));
-}
-
-/* Free neighbours merge into a page that spans blocks, which must all keep one type. */
-TEST_F(accounting, blocks_that_fall_wholly_free_are_not_mixed)
-{
-	size_t count = HOLES / PAGE / 2;
-	char *tables;
-	long unmixed;
-
-	if (access(CBMM "node0/mixed_pageblocks", F_OK))
-		SKIP(return, "needs mixed_pageblocks=on");
-
-	fragment_memory(HOLES, PAGE);
-	tables = page_tables(count);
-	ASSERT_TRUE(eventually(read_number(CBMM "node0/mixed_pageblocks") >= 4));
-	unmixed = vmstat("pageblock_unmixed");
-	write_text(CGROUPS "fragmenter/cgroup.kill", "1");
-	ASSERT_GT(wait(NULL), 0);
-	unmap(tables, count * BLOCK);
-	/* The last pages wait for a grace period, and then on a per-CPU list. */
-	EXPECT_TRUE(eventually(vmstat("pageblock_unmixed") > unmixed));
-	EXPECT_EQ(0, listed_pieces("Mixed", BLOCK));
-
-	write_text(SYSCTL_VM "compact_memory", "1");
-	EXPECT_TRUE(intact(dense_blocks(8), 8 * BLOCK, PAGE));
-	EXPECT_TRUE(eventually(counts_match_lists()));
 }
 
 TEST_HARNESS_MAIN
