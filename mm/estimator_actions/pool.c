@@ -130,36 +130,49 @@ long cbmm_pool_fill_step(int node, bool from_stock, bool own)
 	return size;
 }
 
-/* Free the pages in a range, the unfinished one included, down to @keep in the pool. */
+/* A page in a range: the unfinished one, or one beyond @keep in the pool. */
+static struct folio *remove_one(int node, unsigned int keep, unsigned long start_pfn,
+				unsigned long end_pfn)
+{
+	struct pool *pool = &pools[node];
+	struct folio *folio;
+
+	guard(spinlock)(&pool->fill_lock);
+	folio = pool->filling;
+	if (folio && cbmm_block_overlaps(&folio->page, start_pfn, end_pfn)) {
+		pool->filling = NULL;
+		return folio;
+	}
+	guard(spinlock)(&pool->lock);
+	if (cbmm_pool_count(node) <= keep)
+		return NULL;
+	list_for_each_entry(folio, &pool->folios, lru) {
+		if (cbmm_block_overlaps(&folio->page, start_pfn, end_pfn)) {
+			list_del(&folio->lru);
+			cbmm_pool_counted(node, -1);
+			return folio;
+		}
+	}
+	return NULL;
+}
+
+/* Free all such pages. */
 static unsigned int release(int node, unsigned int keep, unsigned long start_pfn,
 			    unsigned long end_pfn)
 {
-	struct pool *pool = &pools[node];
-	struct folio *folio, *next;
-	unsigned int released = 0;
-	LIST_HEAD(folios);
+	unsigned int released;
 
-	spin_lock(&pool->fill_lock);
-	if (pool->filling && cbmm_block_overlaps(&pool->filling->page, start_pfn, end_pfn)) {
-		list_add(&pool->filling->lru, &folios);
-		pool->filling = NULL;
-	}
-	spin_lock(&pool->lock);
-	list_for_each_entry_safe(folio, next, &pool->folios, lru) {
-		if (cbmm_pool_count(node) > keep &&
-		    cbmm_block_overlaps(&folio->page, start_pfn, end_pfn)) {
-			list_move(&folio->lru, &folios);
-			cbmm_pool_counted(node, -1);
-		}
-	}
-	spin_unlock(&pool->lock);
-	spin_unlock(&pool->fill_lock);
+	for (released = 0; ; released++) {
+		struct folio *folio;
 
-	list_for_each_entry_safe(folio, next, &folios, lru) {
+		/* The thread must not be starved with a page that nobody else can find. */
+		guard(preempt)();
+		folio = remove_one(node, keep, start_pfn, end_pfn);
+		if (!folio)
+			break;
 		account(folio, -1);
 		if (!cbmm_poisoned(folio))
 			folio_put(folio);
-		released++;
 	}
 	if (released) {
 		/* On a per-CPU list they would not count as free. */

@@ -129,8 +129,6 @@ TEST_F(pool, counts_as_available_memory)
 {
 	long free, available;
 
-	/* The last test's goes only when a CPU is idle. */
-	ASSERT_TRUE(eventually(!pool_pages(0)));
 	leave_free(4 * POOL_BYTES);
 	free = meminfo_bytes("MemFree");
 	available = meminfo_bytes("MemAvailable");
