@@ -11,7 +11,7 @@ make kernel      build the kernel
 make image_name  print the path of its image
 make tools       build build/ARCH/bin/cbmm
 make install     install the tools and presets under DESTDIR and PREFIX
-make deb         build Debian packages of the kernel and the tools, with REVISION=n
+make deb         build Debian packages of the kernel and the tools, with REVISION=n MODULES=list
 make nri-image   build the image of the Kubernetes plugin, build/ARCH/cbmm-nri.tar
 make models      build the BPF models and their loader; install-models installs them
 make bench-models  count the instructions that BPF models add, with FLAVOR=bpf
@@ -23,6 +23,7 @@ make variants    compile the series in the configurations that no test boots
 make test-base     apply the series to BASE, and compile what it touches
 make test-debian   compile the series in Debian's configurations
 make test-deb      package a small kernel and the tools, install them and boot them
+make test-operating  follow docs/operating.md with those of make deb, under GRUB and systemd
 make test-commits  compile each patch of the series by itself; LINK=1 links too
 make test-upstream compare the kernel's own selftests with stock's, or ONLY='...'
 make test-kubernetes  run the plugin and pods under containerd, in a guest
@@ -49,7 +50,7 @@ override KVM := $(filter-out 0,$(KVM))
 # Take CMD as it was typed, dollars included, and keep it from other makes.
 override CMD := $(value CMD)
 MAKEOVERRIDES :=
-export ARCH BASE BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC REVISION
+export ARCH BASE BUILD CMD FLAVOR FORCE HELP JOBS KVM LINUX_SRC MODULES REVISION
 
 image = $(or $(abspath $(KERNEL)),$(shell \
 	BUILD='$(BUILD)' scripts/build-kernel $(ARCH) $(FLAVOR) --image-name),$(error no such kernel))
@@ -60,7 +61,7 @@ bench_env = KERNEL='$(image)' KSRC='$(BUILD)/linux-stock' \
 
 .PHONY: help demo test vm bench bench-walks kernel stock-kernel image_name tools install \
 	models install-models bench-models tree refresh series lint variants test-base clean \
-	deb test-debian test-deb test-commits test-upstream soak fuzz nri-image test-kubernetes
+	deb test-debian test-deb test-operating test-commits test-upstream soak fuzz nri-image test-kubernetes
 # Each step already uses every CPU, and apt runs one at a time.
 .NOTPARALLEL:
 
@@ -156,6 +157,10 @@ test-deb:
 	@rm -rf '$(BUILD)/$(ARCH)/deb-modules'
 	@scripts/build-deb $(ARCH) modules
 	@tests/package/check $(ARCH) '$(BUILD)/$(ARCH)/deb-modules'
+
+test-operating:
+	@scripts/need-packages python3
+	@tests/operating/rehearse $(ARCH)
 
 test-commits:
 	@scripts/check-commits $(ARCH) $(FLAVOR) $(if $(LINK),--link) \

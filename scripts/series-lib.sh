@@ -16,6 +16,8 @@ PATCHES=$ROOT/patches/$BASE
 # Where Debian has this base, unless in the host's own suite
 BASE_SUITE=$([[ ! -f $PATCHES/debian-suite ]] || cat "$PATCHES/debian-suite")
 APPLIED_SUM=$TREE/.git/cbmm-applied-sum
+# "SUM PATH" for each copy of a new file, as we last wrote it
+COPIES=$TREE/.git/cbmm-copies
 SELFTESTS=tools/testing/selftests/cbmm
 
 # The user's git settings must not change what we generate.
@@ -105,7 +107,7 @@ patches_sum() {
 	local name
 
 	for name in $(patch_names); do
-		[[ ! -f $PATCHES/$name ]] || cat "$PATCHES/$name"
+		cat "$PATCHES/$name" 2>/dev/null || echo "no $name"
 	done | sha256sum
 }
 

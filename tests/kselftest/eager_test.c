@@ -254,13 +254,13 @@ TEST_F(eager, stops_short_of_the_cgroup_limit)
 TEST_F(eager, stops_short_of_the_node_limit)
 {
 	long kills = vmstat("oom_kill");
-	size_t resident;
+	size_t cache = drop_cache(), resident;
 
 	leave_free(MAPPED);
 	load(ALL_EAGER);
-	resident = resident_bytes(map(2 * MAPPED), 2 * MAPPED);
+	resident = resident_bytes(map(2 * MAPPED + cache), 2 * MAPPED + cache);
 	EXPECT_GT(resident, 0);
-	EXPECT_LT(resident, MAPPED);
+	EXPECT_LT(resident, MAPPED + cache);
 	EXPECT_EQ(kills, vmstat("oom_kill"));
 }
 

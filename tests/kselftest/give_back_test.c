@@ -143,12 +143,15 @@ TEST_F(give_back, when_the_machine_runs_out)
 {
 	const size_t blocks = 2 * BLOCKS;
 	long kills = vmstat("oom_kill");
+	size_t cache;
 	char *start;
 
 	set(CBMM "models/prezero", "0");
 	start = map_bloated(variant, blocks);
+	cache = drop_cache();
 	leave_free(LENGTH);
-	dense_base_pages(free_beside(start, blocks * BLOCK) + LENGTH / 2);
+	/* Reclaim struggles well before the last page of the running programs has gone. */
+	dense_base_pages(free_beside(start, blocks * BLOCK) + cache / 2 + LENGTH / 2);
 	EXPECT_LT(resident_bytes(start, blocks * BLOCK), blocks * BLOCK);
 	EXPECT_TRUE(intact(start, blocks * BLOCK, STRIDE));
 	EXPECT_EQ(kills, vmstat("oom_kill"));

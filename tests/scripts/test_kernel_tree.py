@@ -216,7 +216,7 @@ class SecondBase(ToyKernelTest):
         self.make_fails(f"{HOOK}, which does not exist", "tree", self.NEW, "LINUX_SRC=../newer")
         self.write(f"{self.NEW_TREE}/mm/memory.c", "moved\nhook\n")
         self.git("commit", "-am", "mm: add a hook", cwd=self.NEW_TREE)
-        self.make("refresh", self.NEW)
+        self.make("refresh", self.NEW, "FORCE=1")
 
     def exported(self, base, build):
         self.make("series", f"BASE={base}")

@@ -305,6 +305,8 @@ pid_t fill_pool(int node, long blocks);
 
 /* pressure.c: change THP settings first, since that raises min_free_kbytes */
 
+/* Drops what page cache it can, and returns the bytes left, which reclaim may yet take. */
+size_t drop_cache(void);
 /* Sets aside all free memory but about @bytes. */
 void leave_free(size_t bytes);
 /* The same for one node, until relieve_node(). Returns what is left. */

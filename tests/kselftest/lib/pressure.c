@@ -26,6 +26,13 @@ static void expose_free_memory(void)
 	write_text(SYSCTL_VM "compact_memory", "1");
 }
 
+size_t drop_cache(void)
+{
+	sync();
+	write_text(SYSCTL_VM "drop_caches", "3");
+	return meminfo_bytes("Active(file)") + meminfo_bytes("Inactive(file)");
+}
+
 /* hugetlb takes memory without clearing it, which is what makes this quick. */
 void leave_free(size_t bytes)
 {
