@@ -96,7 +96,8 @@ def names_one_of(path: str, line: str, files: set[str]) -> bool:
     named = NAMES_FILE.match(line)
     if not named:
         return False
-    name = named["header"] or (f"{named['object']}.c" if named["object"] else f"{named['page']}.rst")
+    source = f"{named['object']}.c" if named["object"] else f"{named['page']}.rst"
+    name = named["header"] or source
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) in files
 
 

@@ -58,7 +58,8 @@ class ToyKernelTest(CheckoutTest):
         self.write("patches/series", self.read("patches/series") + "\t" + "\n\t".join(paths))
 
     def change_patch(self):
-        self.write(f"patches/6.12/{HOOK}", self.read(f"patches/6.12/{HOOK}").replace("+hook", "+pulled"))
+        path = f"patches/6.12/{HOOK}"
+        self.write(path, self.read(path).replace("+hook", "+pulled"))
 
     def mtime(self, path):
         return (self.root / path).stat().st_mtime_ns
