@@ -152,13 +152,17 @@ static struct folio *alloc_target(struct folio *source, unsigned long private)
 {
 	enum zone_type zone = folio_zonenum(source);
 	gfp_t gfp = (CBMM_GFP & ~__GFP_HIGHMEM) | __GFP_SKIP_ZERO;
+	struct folio *target;
 
 	/* Never to a higher zone: the owner of the page may depend on its address. */
 	if (zone == ZONE_MOVABLE)
 		gfp |= __GFP_HIGHMEM;
 	else if (zone < ZONE_NORMAL)
 		gfp |= zone == gfp_zone(__GFP_DMA32) ? __GFP_DMA32 : __GFP_DMA;
-	return __folio_alloc_node(gfp, folio_order(source), folio_nid(source));
+	target = __folio_alloc_node(gfp, folio_order(source), folio_nid(source));
+	if (!target && !folio_test_large(source))
+		cbmm_zone_refused(folio_zone(source));
+	return target;
 }
 
 static void move(struct cbmm_evacuation *ev, struct piece *piece)

@@ -8,6 +8,14 @@
 #include "machine.h"
 #include "pool.h"
 
+#define STRANDED_FOR	(10 * HZ)
+
+/* Free pages that movable memory was refused: the allocator may keep them for other types. */
+static struct stranded {
+	unsigned long pages;
+	unsigned long until;
+} stranded[MAX_NUMNODES][MAX_NR_ZONES];
+
 /* The node that a fault by the current task would try first. */
 int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order)
 {
@@ -45,13 +53,32 @@ bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark)
 	return false;
 }
 
-/* The base pages that movable memory can take from @zone before kswapd is woken. */
-unsigned long cbmm_zone_room(struct zone *zone)
+static unsigned long free_above_low(struct zone *zone)
 {
 	long kept = low_wmark_pages(zone) + zone->lowmem_reserve[gfp_zone(CBMM_GFP)] +
 		    READ_ONCE(zone->nr_free_highatomic);
 
 	return max_t(long, zone_page_state(zone, NR_FREE_PAGES) - kept, 0);
+}
+
+/* The base pages that movable memory can take from @zone before kswapd is woken. */
+unsigned long cbmm_zone_room(struct zone *zone)
+{
+	struct stranded *s = &stranded[zone_to_nid(zone)][zone_idx(zone)];
+	unsigned long room = free_above_low(zone);
+
+	if (time_before(jiffies, READ_ONCE(s->until)))
+		room -= min(room, READ_ONCE(s->pages));
+	return room;
+}
+
+/* @zone had no base page for movable memory. So for a while, what is free now is no room. */
+void cbmm_zone_refused(struct zone *zone)
+{
+	struct stranded *s = &stranded[zone_to_nid(zone)][zone_idx(zone)];
+
+	WRITE_ONCE(s->pages, free_above_low(zone));
+	WRITE_ONCE(s->until, jiffies + STRANDED_FOR);
 }
 
 /* Free base pages beyond @reserves times what kswapd keeps free. */

@@ -42,6 +42,7 @@ static inline bool cbmm_block_overlaps(struct page *first, unsigned long start_p
 int cbmm_fault_node(struct vm_area_struct *vma, unsigned long address, int order);
 bool cbmm_node_has_free(int node, int order, enum zone_watermarks mark);
 unsigned long cbmm_zone_room(struct zone *zone);
+void cbmm_zone_refused(struct zone *zone);
 bool cbmm_node_is_full(int node);
 unsigned long cbmm_node_spare(int node);
 u64 cbmm_headroom(struct mm_struct *mm, int node, bool may_reclaim);
