@@ -10,6 +10,7 @@ import tempfile
 from contextlib import closing
 
 from cbmm_profiler.record.memory import Program, shared_mappings
+from cbmm_profiler.record.objects import shmem_devices
 from cbmm_profiler.record.pagemap import Pagemap
 from cbmm_profiler.record.processes import read_status
 from cbmm_profiler.record.regions import Name, Region, divide
@@ -24,6 +25,13 @@ def private_memory(size):
     memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE | MAP_NORESERVE)
     memory.madvise(mmap.MADV_NOHUGEPAGE)
     return memory, ctypes.addressof(ctypes.c_char.from_buffer(memory))
+
+
+class Exiting(TestCase):
+    def test_a_process_that_has_left_its_mounts_is_gone(self):
+        with subprocess.Popen(["true"]) as process:
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            self.assertRaises(ProcessLookupError, shmem_devices, process.pid)
 
 
 class SharedObjects(TestCase):

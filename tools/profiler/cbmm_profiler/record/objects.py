@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Shared anonymous, SysV, memfd and tmpfs objects, whose pages belong to no one process."""
 
+import errno
 import os
 import re
 import stat
@@ -62,6 +63,11 @@ def internal_device() -> int:
 
 
 def shmem_devices(pid: int) -> set[int]:
-    mounts = b"".join(Path(f"/proc/{name}/mountinfo").read_bytes() for name in (pid, "self"))
+    try:
+        mounts = b"".join(Path(f"/proc/{name}/mountinfo").read_bytes() for name in (pid, "self"))
+    except OSError as error:
+        if error.errno == errno.EINVAL:
+            raise ProcessLookupError(errno.ESRCH, "it has exited, and left its mounts") from None
+        raise
     tmpfs = {os.makedev(int(major), int(minor)) for major, minor in TMPFS_MOUNT.findall(mounts)}
     return tmpfs | {internal_device()}
