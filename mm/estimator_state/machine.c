@@ -67,7 +67,7 @@ unsigned long cbmm_zone_room(struct zone *zone)
 	struct stranded *s = &stranded[zone_to_nid(zone)][zone_idx(zone)];
 	unsigned long room = free_above_low(zone);
 
-	if (time_before(jiffies, READ_ONCE(s->until)))
+	if (cbmm_refuses_fallbacks() && time_before(jiffies, READ_ONCE(s->until)))
 		room -= min(room, READ_ONCE(s->pages));
 	return room;
 }
@@ -77,6 +77,8 @@ void cbmm_zone_refused(struct zone *zone)
 {
 	struct stranded *s = &stranded[zone_to_nid(zone)][zone_idx(zone)];
 
+	if (!cbmm_refuses_fallbacks())
+		return;
 	WRITE_ONCE(s->pages, free_above_low(zone));
 	WRITE_ONCE(s->until, jiffies + STRANDED_FOR);
 }

@@ -12,6 +12,7 @@ CBMM_FIXTURE(defrag)
 
 TEST_F_TIMEOUT(defrag, huge_pages_are_made_amid_cache, NO_TIMEOUT)
 {
+	long dropped;
 	char *start;
 
 	if (!has_disk() || !read_number(SYSCTL_VM "defrag_mode"))
@@ -23,9 +24,13 @@ TEST_F_TIMEOUT(defrag, huge_pages_are_made_amid_cache, NO_TIMEOUT)
 	ASSERT_EQ(0, huge_bytes(start, LENGTH));
 	top_up_cache();
 
+	dropped = vmstat("cbmm_cache_dropped");
 	load_latency("");
 	EXPECT_TRUE(within_ms(5000, huge_bytes(start, LENGTH) == LENGTH));
 	EXPECT_TRUE(holds(start, LENGTH, TAG));
+	settle();
+	/* No more than the blocks that it took, and a full stock */
+	EXPECT_LE((vmstat("cbmm_cache_dropped") - dropped) * PAGE, LENGTH + 4 * BLOCK);
 }
 
 TEST_HARNESS_MAIN

@@ -115,4 +115,10 @@ static inline bool cbmm_read_again(struct folio *folio)
 	return folio_test_workingset(folio) || folio_lru_refs(folio) > 1;
 }
 
+/* Does the allocator refuse movable memory the free pages in blocks of other types? */
+static inline bool cbmm_refuses_fallbacks(void)
+{
+	return READ_ONCE(defrag_mode);
+}
+
 #endif /* _MM_ESTIMATOR_CORE_H */
