@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ..units import PAGE, round_up
+from .pids import gone
 from .smaps import Vma
 
 TMPFS_MOUNT = re.compile(rb"^\d+ \d+ (\d+):(\d+) .* - tmpfs ", re.MULTILINE)
@@ -67,7 +68,8 @@ def shmem_devices(pid: int) -> set[int]:
         mounts = b"".join(Path(f"/proc/{name}/mountinfo").read_bytes() for name in (pid, "self"))
     except OSError as error:
         if error.errno == errno.EINVAL:
-            raise ProcessLookupError(errno.ESRCH, "it has exited, and left its mounts") from None
+            # It has exited, and left its mount namespace.
+            raise gone() from None
         raise
     tmpfs = {os.makedev(int(major), int(minor)) for major, minor in TMPFS_MOUNT.findall(mounts)}
     return tmpfs | {internal_device()}

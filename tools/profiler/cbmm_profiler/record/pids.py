@@ -28,7 +28,7 @@ def _own_numbers() -> list[int]:
         ) from None
 
 
-def _gone() -> OSError:
+def gone() -> OSError:
     return ProcessLookupError(errno.ESRCH, os.strerror(errno.ESRCH))
 
 
@@ -60,7 +60,7 @@ def to_proc(pid: int) -> int:
             " if it is a thread, give its process"
         )
     if numbers[0] <= 0:
-        raise _gone()
+        raise gone()
     return numbers[0]
 
 
@@ -75,5 +75,5 @@ def from_proc(pid: int) -> int:
         own = 0
     # One that is being reaped shows 0, which kill() would take for our whole process group.
     if not own:
-        raise _gone()
+        raise gone()
     return own
